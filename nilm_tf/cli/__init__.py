@@ -1,0 +1,1 @@
+"""The `nilm-tf` command: argument handling only."""

@@ -1,0 +1,1 @@
+"""Meter data on a regular grid: reading, resampling, windows and simulation. NumPy and pandas only."""

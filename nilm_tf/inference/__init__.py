@@ -1,0 +1,1 @@
+"""Running trained networks over a series of any length."""

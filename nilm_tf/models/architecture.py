@@ -1,0 +1,80 @@
+"""What a registry entry declares about a model."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+
+from nilm_tf.data.house import Watts
+from nilm_tf.models.recipes import Recipe, WindowRecipe
+
+Sizes = Mapping[str, Any]
+SeriesForm = Callable[[Watts], Watts]
+
+
+@dataclass(frozen=True)
+class WindowToPoint:
+    """A network per appliance maps `(batch, window, 1)` to `(batch, 1)`, the power at index `window // 2`."""
+
+
+@dataclass(frozen=True)
+class WindowToWindow:
+    """A network per appliance maps `(batch, window, 1)` to `(batch, window)`. Windows `stride` apart are averaged."""
+
+    stride: int = 1
+
+
+@dataclass(frozen=True)
+class AnyLength:
+    """One network maps `(batch, time, 1)` to `(batch, time, appliances)`, in watts.
+
+    Attributes:
+        reach: Given the network, how many samples on either side can change an output, and its total stride.
+    """
+
+    reach: Callable[[keras.Model], tuple[int, int]]
+
+
+Geometry = WindowToPoint | WindowToWindow | AnyLength
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How a network runs fastest on a CPU. It changes no result beyond rounding.
+
+    Attributes:
+        micro_batch: Windows per pass in training; gradients add up to the recipe's batch. It bounds memory.
+        predict_batch: Windows per pass in prediction.
+        xla: Whether to compile with XLA.
+    """
+
+    micro_batch: int = 250
+    predict_batch: int = 256
+    xla: bool = False
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A model that can be trained, saved, streamed and exported.
+
+    Attributes:
+        name: What users call it.
+        build: Makes the plain network. Its keyword arguments are the sizes, and all have defaults.
+        geometry: How the network's inputs and outputs lie in time.
+        recipe: How it is trained.
+        default_sizes: Given the appliances of one network and the period, the sizes that follow from them.
+        fast_form: Given the plain network, a faster one with the same weights, outputs and gradients.
+        series_form: Given a window-to-point network, a function from `n + window - 1` consecutive scaled
+            samples to the outputs of all `n` windows.
+        execution: Batch sizes and compilation for the form that runs.
+    """
+
+    name: str
+    build: Callable[..., keras.Model]
+    geometry: Geometry = WindowToPoint()
+    recipe: Recipe = WindowRecipe()  # noqa: RUF009 - frozen
+    default_sizes: Callable[[tuple[str, ...], int], Sizes] | None = None
+    fast_form: Callable[[keras.Model], keras.Model] | None = None
+    series_form: Callable[[keras.Model], SeriesForm] | None = None
+    execution: Execution = Execution()

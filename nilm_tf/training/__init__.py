@@ -1,0 +1,1 @@
+"""Fitting networks: batches, losses, the epoch loop and its gradient steps."""
