@@ -1,0 +1,7 @@
+"""The attention paper's layers, registered so that saved models load."""
+
+from nilm_tf.layers.bahdanau_attention import BahdanauAttention
+from nilm_tf.layers.self_attention import SelfAttention
+from nilm_tf.layers.time2vector import Time2Vector
+
+__all__ = ["BahdanauAttention", "SelfAttention", "Time2Vector"]
