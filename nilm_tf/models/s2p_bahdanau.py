@@ -5,6 +5,7 @@ import keras
 from nilm_tf.layers import BahdanauAttention
 from nilm_tf.models.architecture import Architecture, Execution
 from nilm_tf.models.attention_parts import embed, midpoint, regress
+from nilm_tf.models.fast.bahdanau import fast_form
 
 
 def build(window: int = 599, units: int = 256, attention_units: int = 128, dense_units: int = 1024) -> keras.Model:
@@ -29,4 +30,6 @@ def build(window: int = 599, units: int = 256, attention_units: int = 128, dense
     return keras.Model(mains, regress(decoded, dense_units, outputs=1), name="s2p_bahdanau")
 
 
-ARCHITECTURE = Architecture("s2p_bahdanau", build, execution=Execution(micro_batch=64, predict_batch=64))
+ARCHITECTURE = Architecture(
+    "s2p_bahdanau", build, fast_form=fast_form, execution=Execution(micro_batch=16, predict_batch=32, xla=True)
+)

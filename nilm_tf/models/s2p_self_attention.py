@@ -6,6 +6,7 @@ from keras import KerasTensor
 from nilm_tf.layers import BahdanauAttention, SelfAttention
 from nilm_tf.models.architecture import Architecture, Execution
 from nilm_tf.models.attention_parts import embed, midpoint, regress
+from nilm_tf.models.fast.self_attention import fast_form
 
 
 def encode(mains: KerasTensor, units: int, heads: int, attention_units: int) -> KerasTensor:
@@ -33,4 +34,6 @@ def build(
     return keras.Model(mains, regress(encoded, dense_units, outputs=1), name="s2p_self_attention")
 
 
-ARCHITECTURE = Architecture("s2p_self_attention", build, execution=Execution(micro_batch=8, predict_batch=8))
+ARCHITECTURE = Architecture(
+    "s2p_self_attention", build, fast_form=fast_form, execution=Execution(micro_batch=64, predict_batch=64, xla=True)
+)

@@ -1,0 +1,1 @@
+"""Exact, faster ways to compute the attention paper's models from the same weights."""
