@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 
 from nilm_tf.cli.convert import convert
+from nilm_tf.cli.evaluate import evaluate
+from nilm_tf.cli.train import train
 from nilm_tf.errors import NilmError
 from nilm_tf.version import __version__
 
@@ -21,6 +23,8 @@ app = typer.Typer(
 )
 
 app.command()(convert)
+app.command()(train)
+app.command()(evaluate)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,5 +1,7 @@
 """Gap-free stretches of a series, and windows cut from them on demand."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import numpy.typing as npt
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,6 +19,30 @@ def runs(flags: npt.NDArray[np.bool_]) -> Indices:
 def stretches(watts: Watts) -> Indices:
     """The `[start, stop)` of each run of known values, as rows."""
     return runs(~np.isnan(watts))
+
+
+def bridged(watts: Watts, period: float) -> Watts:
+    """Hold the last value over unknown spells too short to be gaps, so that a dropout costs a model no context."""
+    spells = runs(np.isnan(watts))
+    lengths = spells[:, 1] - spells[:, 0]
+    short = (spells[:, 0] > 0) & (spells[:, 1] < len(watts)) & (lengths <= longest_dropout(period))
+    if not short.any():
+        return watts
+    filled = watts.copy()
+    filled[np.flatnonzero(np.isnan(watts))[np.repeat(short, lengths)]] = np.repeat(
+        watts[spells[short, 0] - 1], lengths[short]
+    )
+    return filled
+
+
+def longest_dropout(period: float) -> int:
+    """The most unknown samples in a row that are not a gap: the silence is at most 180 s or three periods."""
+    return max(int(180 // period), 3) - 1
+
+
+def joined(series: Iterable[Watts]) -> Watts:
+    """Several series end to end, with an unknown sample after each so that no stretch joins two."""
+    return np.concatenate([part for watts in series for part in (watts, np.full(1, np.nan, np.float32))])
 
 
 def enclosing(spans: Indices, positions: Indices) -> Indices:

@@ -1,7 +1,9 @@
-"""The attention paper's layers, registered so that saved models load."""
+"""The models' layers, registered so that saved models load."""
 
 from nilm_tf.layers.bahdanau_attention import BahdanauAttention
+from nilm_tf.layers.gated_power import GatedPower
+from nilm_tf.layers.power_features import PowerFeatures
 from nilm_tf.layers.self_attention import SelfAttention
 from nilm_tf.layers.time2vector import Time2Vector
 
-__all__ = ["BahdanauAttention", "SelfAttention", "Time2Vector"]
+__all__ = ["BahdanauAttention", "GatedPower", "PowerFeatures", "SelfAttention", "Time2Vector"]

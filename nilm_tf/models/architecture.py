@@ -1,5 +1,6 @@
 """What a registry entry declares about a model."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import keras
 
 from nilm_tf.data.house import Watts
+from nilm_tf.errors import NilmError
 from nilm_tf.models.recipes import Recipe, WindowRecipe
 
 Sizes = Mapping[str, Any]
@@ -30,10 +32,10 @@ class AnyLength:
     """One network maps `(batch, time, 1)` to `(batch, time, appliances)`, in watts.
 
     Attributes:
-        reach: Given the network, how many samples on either side can change an output, and its total stride.
+        reach: Given the sizes, how many samples on either side can change an output, and its total stride.
     """
 
-    reach: Callable[[keras.Model], tuple[int, int]]
+    reach: Callable[[Sizes], tuple[int, int]]
 
 
 Geometry = WindowToPoint | WindowToWindow | AnyLength
@@ -78,3 +80,11 @@ class Architecture:
     fast_form: Callable[[keras.Model], keras.Model] | None = None
     series_form: Callable[[keras.Model], SeriesForm] | None = None
     execution: Execution = Execution()
+
+    def sizes_for(self, appliances: tuple[str, ...], period: int, chosen: Sizes) -> dict[str, Any]:
+        """Every argument of `build`, so that a saved model never depends on a later release's defaults."""
+        defaults = {name: argument.default for name, argument in inspect.signature(self.build).parameters.items()}
+        if unknown := sorted(set(chosen) - set(defaults)):
+            raise NilmError(f"The model {self.name} has no size {unknown[0]!r}. It has: {', '.join(defaults)}.")
+        derived = self.default_sizes(appliances, period) if self.default_sizes else {}
+        return {**defaults, **derived, **chosen}

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from nilm_tf.data.remix.remixer import Mix
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -16,8 +18,8 @@ class Recipe:
     batch_size: int
     learning_rate: float
 
-    def for_short_run(self) -> Self:
-        """The settings for a run that is limited by time or steps."""
+    def adapted(self, limited: bool, fine_tuning: bool) -> Self:
+        """The settings for a run that is limited by time or steps, or that continues from a trained model."""
         return self
 
 
@@ -41,6 +43,37 @@ class WindowRecipe(Recipe):
     validation_windows: int | None = None
     active_share: float = 0.0
 
-    def for_short_run(self) -> Self:
+    def adapted(self, limited: bool, fine_tuning: bool) -> Self:
+        if not limited:
+            return self
         # Minutes on a CPU allow only tens of batches of 1000, most of them without one activation.
         return replace(self, batch_size=64, epoch_windows=12_800, validation_windows=2048, active_share=0.125)
+
+
+@dataclass(frozen=True)
+class RemixRecipe(Recipe):
+    """AdamW on remixed homes, with an absolute-error loss, a loss on the gates, and averaged weights.
+
+    Attributes:
+        steps: The length of a run with no other limit.
+        window_strides: A training window's length, in the network's total strides.
+        mix: How homes are remixed.
+        gate_weight: The weight of the gates' loss, against the power's.
+        standby: Whether to estimate each appliance's usual standby power while it is off.
+    """
+
+    batch_size: int = 16
+    learning_rate: float = 0.003
+    weight_decay: float = 0.02
+    steps: int = 10_000
+    window_strides: int = 16
+    mix: Mix = Mix()  # noqa: RUF009 - frozen
+    gate_weight: float = 1.0
+    standby: bool = True
+
+    def adapted(self, limited: bool, fine_tuning: bool) -> Self:
+        if not fine_tuning:
+            return self
+        return replace(
+            self, learning_rate=0.001, steps=1500, mix=replace(self.mix, real_share=0.4, simulated_share=0.2)
+        )

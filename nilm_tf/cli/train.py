@@ -1,0 +1,63 @@
+"""`nilm-tf train`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nilm_tf.cli.backend import start_quietly
+from nilm_tf.cli.options import DataOptions, split, with_data_options
+from nilm_tf.errors import NilmError
+from nilm_tf.files import check_output
+
+
+@with_data_options
+def train(
+    data: Annotated[list[Path], typer.Argument(metavar="DATA...", help="Files or folders with submeters.")],
+    out: Annotated[Path, typer.Option(metavar="MODEL.keras", help="Where to save the model.")],
+    model: Annotated[str, typer.Option(metavar="NAME", help="The architecture.")] = "gated",
+    appliances: Annotated[
+        str | None, typer.Option(metavar="a,b", help="What to estimate; by default those of the usual five in DATA.")
+    ] = None,
+    period: Annotated[int | None, typer.Option(metavar="S", help="Seconds per sample; by default DATA's own.")] = None,
+    max_minutes: Annotated[float | None, typer.Option(metavar="M", help="Stop after this long.")] = None,
+    steps: Annotated[
+        str | None, typer.Option(metavar="N", help="Stop after N updates. A model with two stages also takes N,N.")
+    ] = None,
+    batch_size: Annotated[int | None, typer.Option(metavar="N", min=1, help="Windows per update.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same model.")] = 0,
+    start_from: Annotated[
+        str | None, typer.Option("--from", metavar="MODEL", help="Fine-tune this model file or preset.")
+    ] = None,
+    *,
+    options: DataOptions,
+) -> None:
+    """Train a model on homes with submeters. After an interruption, the same command resumes."""
+    check_output(out, [*data, *filter(None, [start_from])], (".keras",))
+    if steps is not None and not all(count.isdigit() for count in split(steps)):
+        raise NilmError(f"--steps is {steps}. Give a whole number above 0.")
+    counts = None if steps is None else [int(count) for count in split(steps)]
+    houses = [house for source in data for house in options.read(source, period).values()]
+
+    start_quietly()
+    from nilm_tf import models
+    from nilm_tf.disaggregator import Disaggregator, load
+    from nilm_tf.training.step import available_devices
+
+    is_chief = available_devices().is_chief  # A cluster must be joined before any model is built.
+    start = load(start_from) if start_from else None
+    recipe = None
+    if batch_size:
+        usual = models.get(start.card.model if start else model).recipe
+        recipe = replace(usual.adapted(bool(counts or max_minutes), bool(start)), batch_size=batch_size)
+    chosen = None if appliances is None else split(appliances)
+    trained = Disaggregator(model, chosen, period=period, seed=seed, recipe=recipe, start_from=start)
+    card = trained.fit(houses, max_minutes=max_minutes, steps=counts, save_to=out).card
+    if is_chief:
+        taken = ",".join(map(str, card.provenance["steps"]))
+        typer.echo(
+            f"Saved {out}: {card.model} for {', '.join(card.appliances)} at {card.period} s, after {taken} steps."
+        )
+        if max_minutes:
+            typer.echo(f"To repeat this run, give --steps {taken} in place of --max-minutes.")

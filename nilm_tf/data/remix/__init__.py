@@ -1,0 +1,1 @@
+"""New homes made from the parts of measured and simulated ones."""

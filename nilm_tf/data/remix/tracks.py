@@ -1,0 +1,53 @@
+"""One device's power, ready to be added to another home."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from nilm_tf.appliances import Appliance
+from nilm_tf.data.activations import find_activations
+from nilm_tf.data.house import Watts
+from nilm_tf.data.windows import Indices
+
+# A device that runs for more of the time than this, such as a fridge, is in every window of its home.
+_CONTINUOUS_DUTY = 0.15
+# More activations of one device add little variety, so its weight stops growing here.
+_ENOUGH_ACTIVATIONS = 25
+
+
+@dataclass(frozen=True)
+class Track:
+    """A device's power above standby, with 0 where it is unknown.
+
+    Attributes:
+        metered: What its submeter shows.
+        on_mains: What it adds to the mains.
+        activations: The spans in which it runs.
+        continuous: Whether it cycles all day, rather than being used now and then.
+    """
+
+    metered: Watts
+    on_mains: Watts
+    activations: Indices
+    continuous: bool
+
+    @classmethod
+    def of(cls, metered: Watts, on_mains: Watts, period: int, appliance: Appliance) -> Self:
+        activations = find_activations(metered, period, appliance)
+        running = (activations[:, 1] - activations[:, 0]).sum()
+        continuous = len(activations) >= 5 and running > _CONTINUOUS_DUTY * np.isfinite(metered).sum()
+        return cls(np.nan_to_num(metered), np.nan_to_num(on_mains), activations, bool(continuous))
+
+    @property
+    def weight(self) -> float:
+        """How often to draw on this track, relative to others."""
+        return min(len(self.activations), _ENOUGH_ACTIVATIONS) ** 0.5
+
+    def excerpt(self, rng: Generator, length: int, time_spread: float) -> Indices:
+        """Positions of a window that has an activation somewhere in it, played faster or slower."""
+        speed = time_spread ** rng.uniform(-1, 1)
+        start, stop = self.activations[rng.integers(len(self.activations))]
+        first = (start + stop) / 2 - rng.random() * length * speed
+        return (first + np.arange(length) * speed).astype(np.int64)

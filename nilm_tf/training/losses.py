@@ -1,0 +1,30 @@
+"""Losses, one value per example. Unknown targets are NaN and add nothing."""
+
+from typing import Any
+
+from keras import ops
+
+
+def _masked(target: Any) -> tuple[Any, Any]:
+    known = ops.logical_not(ops.isnan(target))
+    return ops.where(known, target, 0.0), ops.cast(known, target.dtype)
+
+
+def squared_error(target: Any, estimate: Any) -> Any:
+    """The mean squared error over each example's known targets."""
+    target, known = _masked(target)
+    errors = ops.square(ops.cast(estimate, target.dtype) - target) * known
+    return ops.sum(errors, axis=1) / ops.maximum(ops.sum(known, axis=1), 1.0)
+
+
+def absolute_error(target: Any, estimate: Any, weights: Any) -> Any:
+    """The absolute error of `(batch, time, appliances)`, averaged over time and weighted by appliance."""
+    target, known = _masked(target)
+    return ops.sum(ops.mean(ops.abs(estimate - target) * known, axis=1) * weights, axis=-1)
+
+
+def gate_error(target: Any, logits: Any, on_watts: Any, weights: Any) -> Any:
+    """The cross-entropy of on/off logits against `target >= on_watts`, reduced like `absolute_error`."""
+    target, known = _masked(target)
+    entropy = ops.softplus(logits) - logits * ops.cast(target >= on_watts, target.dtype)
+    return ops.sum(ops.mean(entropy * known, axis=1) * weights, axis=-1)

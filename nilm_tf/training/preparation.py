@@ -1,0 +1,68 @@
+"""Checking, before any training starts, that the houses can teach what is asked."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from nilm_tf.appliances import APPLIANCES, canonical_name, lookup
+from nilm_tf.data.activations import find_activations
+from nilm_tf.data.house import House
+from nilm_tf.data.splitting import split, usable
+from nilm_tf.errors import NilmError
+
+logger = logging.getLogger(__name__)
+
+_FEW_ACTIVATIONS = 5
+_FEWEST_SAMPLES = 100
+_RESERVED = ("time", "mains", "other")
+
+
+def choose_appliances(
+    asked: Iterable[str] | None, houses: Sequence[House], known: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """The appliances to train: those asked for, or else `known` and those of the usual five that are metered."""
+    metered = list(dict.fromkeys(name for house in houses for name in house.appliances if name not in _RESERVED))
+    if not metered:
+        raise NilmError(
+            "Training needs submeters, and this data has only the mains. Add a column for each appliance, "
+            "or use the preset: `nilm-tf disaggregate` needs no training."
+        )
+    offer = f"The data has: {', '.join(metered)}."
+    if asked is None:
+        usual = [name for name in APPLIANCES if name in metered and any(usable(h, [name]).any() for h in houses)]
+        if not usual:
+            raise NilmError(
+                f"None of {', '.join(APPLIANCES)} has readings that overlap the mains. "
+                f"Name others with --appliances. {offer}"
+            )
+        return tuple(dict.fromkeys([*known, *usual]))
+    chosen = tuple(dict.fromkeys(name if name in metered else canonical_name(name) for name in asked))
+    if not chosen:
+        raise NilmError(f"No appliance was named. {offer}")
+    for name in chosen:
+        if name not in metered and name not in known:
+            raise NilmError(f"There is no submeter for {name!r}. {offer} Choose from those with --appliances.")
+    return chosen
+
+
+def count_activations(houses: Sequence[House], appliances: Sequence[str]) -> dict[str, int]:
+    """Each appliance's activations in the training part. Too little to learn from is refused, or warned of."""
+    counts = {}
+    for name in appliances:
+        training, _ = split(houses, [name])
+        if not training:
+            raise NilmError(
+                f"The readings of {name} and of the mains do not overlap in time. "
+                "Check their clocks with `nilm-tf inspect`, or leave it out of --appliances."
+            )
+        series = [np.where(np.isnan(house.mains), np.nan, house.appliances[name]) for house in training]
+        samples = sum(int(np.isfinite(watts).sum()) for watts in series)
+        if samples < _FEWEST_SAMPLES:
+            raise NilmError(f"Too little data for {name}: {samples} training samples. Give at least a day's recording.")
+        counts[name] = sum(len(find_activations(watts, houses[0].period, lookup(name))) for watts in series)
+    logger.info("Activations to train on: %s.", ", ".join(f"{name} {count}" for name, count in counts.items()))
+    for name, count in counts.items():
+        if count < _FEW_ACTIVATIONS:
+            logger.warning("Warning: %s has only %d activation(s); do not expect good estimates of it.", name, count)
+    return counts
