@@ -31,5 +31,5 @@ def build(window: int = 599, units: int = 256, attention_units: int = 128, dense
 
 
 ARCHITECTURE = Architecture(
-    "s2p_bahdanau", build, fast_form=fast_form, execution=Execution(micro_batch=16, predict_batch=32, xla=True)
+    "s2p_bahdanau", build, fast_form=fast_form, execution=Execution(micro_batch=25, predict_batch=32, xla=True)
 )

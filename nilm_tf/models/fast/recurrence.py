@@ -12,7 +12,7 @@ Tensors = Sequence[KerasTensor]
 
 
 def _read(series: KerasTensor, step: KerasTensor) -> KerasTensor:
-    return ops.squeeze(ops.slice(series, (0, step, 0, 0), (2, 1, ops.shape(series)[2], series.shape[3])), 1)
+    return ops.squeeze(ops.slice(series, (0, step, 0, 0), (2, 1, *ops.shape(series)[2:])), 1)
 
 
 def _write(series: Tensors, step: KerasTensor, values: Tensors) -> list[KerasTensor]:
@@ -59,6 +59,8 @@ def states_for_training(
             ops.split(ops.swapaxes(each, 1, 2), 3, axis=1) for each in (kernel, recurrent_kernel)
         )
 
+        columns = ops.swapaxes(inputs, 2, 3)
+
         def retreat(count: KerasTensor, carried: Tensors) -> Tensors:
             by_state, by_bias, by_kernels, by_inputs, by_recalled = carried
             step = time - 1 - count
@@ -70,7 +72,7 @@ def states_for_training(
             by_memory = by_candidate * reset
             by_reset = by_memory * memory * (1 - reset)
             by_read, recalled = [by_update, by_reset, by_candidate], [by_update, by_reset, by_memory]
-            sample = ops.swapaxes(_read(inputs, step), 1, 2)
+            sample = _read(columns, step)
             by_sample = sum(map(ops.matmul, by_read, kernels))
             started = ops.cast(step > 0, "float32")
             return [

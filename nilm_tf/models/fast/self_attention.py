@@ -22,13 +22,10 @@ def _forward(plain: keras.Model, windows: KerasTensor, training: bool) -> KerasT
     middle = ops.matmul(means[:, :, windows.shape[1] // 2], value_kernel) + value_bias
 
     offset = apply(bahdanau.query_dense, middle) + apply(bahdanau.key_dense, ops.expand_dims(value_bias, 0))
-    offset = offset[:, None]
-    kernel = ops.concatenate(
-        [ops.zeros_like(offset) + ops.matmul(value_kernel, bahdanau.key_dense.kernel), offset], axis=1
-    )
+    kernel = ops.matmul(value_kernel, bahdanau.key_dense.kernel)
     # Differentiating at once costs the square of the features, which only pays for one or two heads.
     pooled = low_rank.pooled_for_training if training and attention.heads <= 2 else low_rank.pooled
-    mean = pooled(means, kernel, bahdanau.score_dense.kernel[:, 0])
+    mean = pooled(means, kernel, offset, bahdanau.score_dense.kernel[:, 0])
     # The softmax ignores the scores' bias too, but an optimiser expects its gradient of zero.
     context = ops.matmul(mean, value_kernel) + value_bias + 0 * bahdanau.score_dense.bias
     return regress(plain, ops.concatenate([context, middle], axis=1))
