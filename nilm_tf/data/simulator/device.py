@@ -62,44 +62,48 @@ class Device:
             period: Seconds per bin.
             reading_interval: Seconds between a meter's spot readings, each held until the next.
         """
-        return _binned(self._use(rng), int(rng.integers(period)), period, reading_interval)
+        return _binned(self._use(rng, reading_interval), int(rng.integers(period)), period)
 
     def series(
         self, rng: Generator, samples: int, period: int, reading_interval: int = 1, *, used: bool = False
     ) -> Watts:
         """`samples` bins of ordinary life from midnight on. With `used`, they hold at least one start."""
         watts = np.zeros(samples, np.float32)
-        for second, trace in self._uses(rng, samples * period, used):
+        for second, trace in self._uses(rng, samples * period, reading_interval, used):
             first, lead = divmod(second, period)
-            bins = _binned(trace, lead, period, reading_interval)[max(-first, 0) :]
+            bins = _binned(trace, lead, period)[max(-first, 0) :]
             covered = watts[max(first, 0) :][: len(bins)]
             covered += bins[: len(covered)]
         for extra in self.extras:
             watts += extra.series(rng, samples, period, reading_interval)
         return watts
 
-    def _use(self, rng: Generator) -> Trace:
+    def _use(self, rng: Generator, reading_interval: int) -> Trace:
         trace = self.run(rng)
         # The supply voltage differs from use to use, and drifts during one.
-        return trace * about(rng, 1, 0.012) * wander(rng, len(trace), 0.006, 25)
+        trace = trace * about(rng, 1, 0.012) * wander(rng, len(trace), 0.006, 25)
+        if reading_interval == 1:
+            return trace
+        first_reading = rng.integers(min(reading_interval, len(trace)))
+        return np.repeat(trace[first_reading::reading_interval], reading_interval)
 
-    def _uses(self, rng: Generator, seconds: int, used: bool) -> Iterator[tuple[int, Trace]]:
+    def _uses(self, rng: Generator, seconds: int, reading_interval: int, used: bool) -> Iterator[tuple[int, Trace]]:
         if isinstance(self.schedule, Thermostat):
             rest, spread = self.schedule.rest_seconds, self.schedule.spread
-            trace = self._use(rng)
+            trace = self._use(rng, reading_interval)
             second = -int(rng.integers(len(trace) + round(rest)))
             while second < seconds:
                 yield second, trace
                 # A kitchen is warmest in the early evening, so rests are shortest then.
                 warmth = math.cos(2 * math.pi * (second / DAY - 0.75))
                 second += len(trace) + round(about(rng, rest, spread) * (1 - 0.12 * warmth))
-                trace = self._use(rng)
+                trace = self._use(rng, reading_interval)
             return
         free = 0
         for wanted in _starts(rng, self.schedule, seconds, used):
             second = max(wanted, free)
             if second < seconds:
-                trace = self._use(rng)
+                trace = self._use(rng, reading_interval)
                 yield second, trace
                 free = second + len(trace) + len(trace) // 4
 
@@ -116,10 +120,7 @@ def _starts(rng: Generator, habit: Habit, seconds: int, used: bool) -> list[int]
     return np.sort(starts).astype(int).tolist()
 
 
-def _binned(trace: Trace, lead: int, period: int, reading_interval: int) -> Watts:
-    if reading_interval > 1:
-        # Reading from mid-interval keeps a start's one-second surge from always being caught and held.
-        trace = np.repeat(trace[min(reading_interval, len(trace)) // 2 :: reading_interval], reading_interval)
+def _binned(trace: Trace, lead: int, period: int) -> Watts:
     padded = np.zeros(math.ceil((lead + len(trace)) / period) * period, np.float32)
     padded[lead : lead + len(trace)] = trace
     return padded.reshape(-1, period) @ np.full(period, 1 / period, np.float32)

@@ -93,7 +93,7 @@ def microwave(rng: Generator, region: str) -> Device:
     filament, filament_seconds = between(rng, 180, 420), rng.uniform(1, 4)
     sag, sag_seconds = between(rng, 0.015, 0.14), between(rng, 60, 400)
     switching_seconds, inverter = rng.uniform(15, 33), rng.random() < 0.15
-    usual_seconds, reduced_chance = between(rng, 45, 150), between(rng, 0.04, 0.3)
+    usual_seconds, reduced_chance = between(rng, 35, 130), between(rng, 0.03, 0.2)
     run_on_seconds, roughness = maybe(rng, 0.25, 20, 180), between(rng, 0.003, 0.02)
 
     def cook(rng: Generator) -> Trace:
@@ -109,7 +109,7 @@ def microwave(rng: Generator, region: str) -> Device:
 
     def run(rng: Generator) -> Trace:
         parts = [flat(rng.uniform(0, 8), lamp), cook(rng)]
-        while rng.random() < 0.3:
+        while rng.random() < 0.25:
             parts += [flat(between(rng, 3, 15), lamp), flat(maybe(rng, 0.6, 3, 90), 0), cook(rng)]
         return np.concatenate([*parts, flat(run_on_seconds, 0.6 * fan), flat(rng.uniform(0, 8), lamp)])
 

@@ -103,7 +103,7 @@ OTHER_LOADS = {
     "iron": Load((1200, 2700), (1000, 1600), (10, 45), 0.2, DAYTIME, (0.8, 0.6),
                  switching=((40, 110), (8, 30), (25, 110))),
     "vacuum": Load((600, 2000), (600, 1400), (4, 20), 0.25, DAYTIME, (0.9, 0.9),
-                   settings=(1, 1, 0.85, 0), excess=0.05, inrush=0.6, roughness=0.03),
+                   switching=((60, 400), (50, 300), (5, 60)), excess=0.05, inrush=0.6, roughness=0.03),
     "hair_dryer": Load((1200, 2200), (1100, 1850), (2, 8), 0.5, MORNING, (0.65, 0.65),
                        settings=(1, 1, 0.55, 0.3), roughness=0.006),
     "tumble_dryer": Load((1700, 2600), (4200, 5600), (40, 100), 0.3, DAYTIME, (0.45, 0.7),
