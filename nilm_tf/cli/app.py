@@ -10,6 +10,7 @@ import typer
 
 from nilm_tf.cli.convert import convert
 from nilm_tf.cli.evaluate import evaluate
+from nilm_tf.cli.inspect import inspect
 from nilm_tf.cli.train import train
 from nilm_tf.errors import NilmError
 from nilm_tf.version import __version__
@@ -22,6 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+app.command()(inspect)
 app.command()(convert)
 app.command()(train)
 app.command()(evaluate)

@@ -1,25 +1,53 @@
 """The `convert` command."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nilm_tf.cli.options import Data, DataOptions, with_data_options
+from nilm_tf.errors import NilmError
 from nilm_tf.files import check_output
+
+logger = logging.getLogger(__name__)
 
 
 @with_data_options
 def convert(
     data: Data,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv or .parquet file to write.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE", help="The .csv or .parquet file to write. {house} stands for each house's number."
+        ),
+    ],
     period: Annotated[int | None, typer.Option(metavar="S", help="Seconds per row. Default: the data's own.")] = None,
     *,
     options: DataOptions,
 ) -> None:
-    """Write DATA as a plain table of watts on a regular time grid."""
+    """Write DATA as a plain table of watts on a regular time grid, one file a house."""
+    from nilm_tf.data.detail import COARSEST_SECONDS
+    from nilm_tf.data.readers import read_house
     from nilm_tf.data.writing import TABLE_SUFFIXES, write_table
 
-    check_output(out, [data], TABLE_SUFFIXES)
-    (house,) = options.read(data, period).values()
-    write_table(house.to_frame(), out)
+    request, sources = options.request(period), options.sources(data)
+    if len(sources) > 1 and "{house}" not in str(out):
+        raise NilmError(
+            f"{data} has houses {', '.join(map(str, sources))}, and a table holds one. "
+            f"Choose one with --houses, or write each with --out '{out.with_name('house_{house}' + out.suffix)}'."
+        )
+    files = {key: Path(str(out).replace("{house}", str(key))) for key in sources}
+    for file in files.values():
+        check_output(file, [data], TABLE_SUFFIXES)
+    for key, source in sources.items():
+        house = read_house(source, request)
+        if house.resolution > max(house.period, COARSEST_SECONDS):
+            logger.warning(
+                "%s: readings come %g s apart, so rows at %d s only repeat them. It is still too coarse to disaggregate.",
+                house.name,
+                house.resolution,
+                house.period,
+            )
+        write_table(house.to_frame(), files[key])
+        logger.info("Wrote %s rows at %d s to %s", f"{len(house):,}", house.period, files[key])

@@ -20,6 +20,8 @@ import typer
 
 if TYPE_CHECKING:
     from nilm_tf.data.house import House
+    from nilm_tf.data.readers.request import Request
+    from nilm_tf.data.readers.sources import Source
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A meter file, or a folder of them.", show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
@@ -53,12 +55,23 @@ class DataOptions:
         self, data: Path, period: int | None = None, *, appliances: Iterable[str] | None = None
     ) -> "dict[int | str, House]":
         """`nilm_tf.read` with these options."""
-        from nilm_tf.data.readers import read
+        from nilm_tf.data.readers import read_house
 
-        arguments = asdict(self)
-        if self.houses:
-            arguments["houses"] = [int(key) if key.isdigit() else key for key in split(self.houses)]
-        return read(data, period, appliances=appliances, **arguments)
+        request = self.request(period, appliances=appliances)
+        return {key: read_house(source, request) for key, source in self.sources(data).items()}
+
+    def sources(self, data: Path) -> "dict[int | str, Source]":
+        """The chosen houses, not yet read."""
+        from nilm_tf.data.readers import select_houses
+
+        return select_houses(data, split(self.houses or "") or None)
+
+    def request(self, period: int | None = None, *, appliances: Iterable[str] | None = None) -> "Request":
+        """How to read each house."""
+        from nilm_tf.data.readers.request import Request
+
+        arguments = {name: value for name, value in asdict(self).items() if name != "houses"}
+        return Request.of(period, appliances=appliances, **arguments)
 
 
 def split(names: str) -> list[str]:
