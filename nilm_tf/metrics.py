@@ -6,7 +6,7 @@ Samples where either series is unknown are left out, sums are in float64, and an
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -15,7 +15,7 @@ import pandas as pd
 from nilm_tf.appliances import Appliance, lookup
 from nilm_tf.errors import NilmError
 
-Columns = Mapping[str, npt.ArrayLike] | pd.DataFrame
+Columns: TypeAlias = Mapping[str, npt.ArrayLike] | pd.DataFrame
 
 # Each column's heading and format, for every place that shows scores to people.
 SHOWN = {

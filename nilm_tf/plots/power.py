@@ -95,7 +95,7 @@ def _not_before(index: pd.DatetimeIndex, moment: str | datetime) -> np.ndarray:
 
 def _thinned(watts: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Matplotlib's dates, and the values to draw at them."""
-    times, values = watts.index.values, watts.to_numpy(float)
+    times, values = watts.index.to_numpy("datetime64[ms]"), watts.to_numpy(float)
     if len(values) <= 2 * _MOST_COLUMNS:
         return date2num(times), values
     firsts = np.linspace(0, len(values), _MOST_COLUMNS, endpoint=False).astype(int)

@@ -13,7 +13,7 @@ from nilm_tf.data.windows import runs
 HEIGHT = 200
 _MOST_COLUMNS = 1100
 _MOST_BARS = 100
-_COLUMN_SECONDS = (30, 60, 120, 300, 600, 1800, 3600, 10800, 21600, 43200, 86400)
+_COLUMN_SECONDS = (30, 60, 120, 300, 600, 1800, 3600, 10800, 86400)
 
 
 @dataclass(frozen=True)

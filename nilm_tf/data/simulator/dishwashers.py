@@ -59,7 +59,8 @@ def dishwasher(rng: Generator, region: str) -> Device:
     arm_swing, arm_seconds = maybe(rng, 0.35, 0.1, 0.4), between(rng, 20, 120)
 
     def run(rng: Generator) -> Trace:
-        inlet, traces = about(rng, 1, 0.1), []
+        inlet = about(rng, 1, 0.1)
+        traces: list[Trace] = []
         for stage in programmes[rng.choice(3, p=[0.7, 0.2, 0.1])]:
             seconds = about(rng, stage.seconds * inlet, 0.05) if stage.heater_watts else about(rng, stage.seconds, 0.02)
             trace = stage.motor_watts * wander(rng, seconds, roughness, 5)
