@@ -12,14 +12,15 @@ import numpy as np
 import pandas as pd
 
 from nilm_tf import models, presets
-from nilm_tf.appliances import lookup
+from nilm_tf.appliances import canonical_name, lookup
 from nilm_tf.card import ModelCard, versions
-from nilm_tf.data.house import House
+from nilm_tf.data.house import House, Watts
 from nilm_tf.data.solar import hidden_by_generation
 from nilm_tf.data.splitting import split
 from nilm_tf.errors import NilmError
 from nilm_tf.evaluation import score_houses
 from nilm_tf.files import PathLike, check_output
+from nilm_tf.inference.cycles import sample_cycles
 from nilm_tf.inference.estimator import Estimator
 from nilm_tf.metrics import score_records
 from nilm_tf.models.architecture import AnyLength, Sizes
@@ -134,6 +135,9 @@ class Disaggregator:
         recipe = self.recipe or job.architecture.recipe.adapted(bool(counts or max_minutes), fine_tuning=bool(start))
         folder = None if save_to is None else Path(f"{save_to}.checkpoint")
         plan, outcome, checkpoint = train(job, recipe, devices, counts, max_minutes, folder)
+        findings = plan.review()
+        for warning in findings.warnings:
+            logger.warning("Warning: %s", warning)
 
         provenance = {
             "data": [{"house": house.name, "samples": len(house), "sha256": house.checksum()} for house in measured],
@@ -145,6 +149,7 @@ class Disaggregator:
             "devices": devices.replicas,
             "versions": versions(),
             "started_from": start.card.provenance if start else None,
+            **findings.facts,
         }
         thresholds = {name: lookup(name).on_watts for name in job.appliances}
         max_period = max(plan.max_period, *(house.resolution for house in measured))
@@ -153,6 +158,7 @@ class Disaggregator:
         self._card = ModelCard(
             job.architecture.name, job.period, max_period, list(job.appliances), thresholds, provenance, outcome.history
         )
+        self._card.notes.extend(findings.warnings)
         if isinstance(job.architecture.geometry, AnyLength):  # The others take too long for a time-limited run.
             self._record_known_error(split(measured, job.appliances)[1])
         if save_to is not None and checkpoint and devices.is_chief:
@@ -222,6 +228,13 @@ class Disaggregator:
                 "For estimates without scores, use `nilm-tf disaggregate`."
             )
         return score_houses([(house, self.predict(house, every=every, capped=capped)) for house in houses])
+
+    def sample_cycles(self, appliance: str, count: int = 16, seed: int = 0) -> Watts:
+        """Cycles from the appliance's generator, if the model has one: watts at its period, `(count, window)`."""
+        name = appliance if appliance in self.card.appliances else canonical_name(appliance)
+        if name not in self.card.appliances:
+            raise NilmError(f"This model has no {appliance!r}. Choose one of: {', '.join(self.card.appliances)}.")
+        return sample_cycles(next(scaled for scaled in self.networks if name in scaled.appliances), count, seed)
 
     def save(self, path: PathLike) -> None:
         """Write one `.keras` file that `nilm_tf.load` opens."""

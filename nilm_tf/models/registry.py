@@ -5,12 +5,12 @@ from typing import Any
 import keras
 
 from nilm_tf.errors import NilmError
-from nilm_tf.models import gated, s2p, s2p_bahdanau, s2p_self_attention, s2s_self_attention
+from nilm_tf.models import acgan, autoencoder, dcgan, gated, s2p, s2p_bahdanau, s2p_self_attention, s2s_self_attention
 from nilm_tf.models.architecture import Architecture
 
 _ARCHITECTURES = {
     module.ARCHITECTURE.name: module.ARCHITECTURE
-    for module in (gated, s2p, s2p_bahdanau, s2p_self_attention, s2s_self_attention)
+    for module in (gated, s2p, s2p_bahdanau, s2p_self_attention, s2s_self_attention, autoencoder, dcgan, acgan)
 }
 
 

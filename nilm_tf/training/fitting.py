@@ -9,7 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from nilm_tf.errors import NilmError
+from nilm_tf.models.gan_recipes import AdversarialRecipe, AutoencoderRecipe
 from nilm_tf.models.recipes import Recipe, RemixRecipe, WindowRecipe
+from nilm_tf.training.adversarial import plan_adversarial
+from nilm_tf.training.autoencoder_plan import plan_autoencoder
 from nilm_tf.training.checkpoint import Checkpoint
 from nilm_tf.training.loop import Outcome, TrainingLoop
 from nilm_tf.training.remix_plan import plan_remix
@@ -20,7 +23,12 @@ from nilm_tf.version import __version__
 
 logger = logging.getLogger(__name__)
 
-PLANNERS: dict[type[Recipe], Callable[[Job, Any], Plan]] = {WindowRecipe: plan_windows, RemixRecipe: plan_remix}
+PLANNERS: dict[type[Recipe], Callable[[Job, Any], Plan]] = {
+    WindowRecipe: plan_windows,
+    RemixRecipe: plan_remix,
+    AutoencoderRecipe: plan_autoencoder,
+    AdversarialRecipe: plan_adversarial,
+}
 
 
 def check_limits(max_minutes: float | None, steps: int | Sequence[int] | None) -> list[int] | None:

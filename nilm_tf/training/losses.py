@@ -17,6 +17,12 @@ def squared_error(target: Any, estimate: Any) -> Any:
     return ops.sum(errors, axis=1) / ops.maximum(ops.sum(known, axis=1), 1.0)
 
 
+def cross_entropy(labels: Any, logits: Any) -> Any:
+    """The binary cross-entropy of logits shaped `(batch, 1)`."""
+    logits = ops.cast(logits, "float32")
+    return ops.sum(ops.softplus(logits) - logits * labels, axis=1)
+
+
 def absolute_error(target: Any, estimate: Any, weights: Any) -> Any:
     """The absolute error of `(batch, time, appliances)`, averaged over time and weighted by appliance."""
     target, known = _masked(target)

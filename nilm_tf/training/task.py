@@ -2,9 +2,9 @@
 
 import random
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import keras
@@ -112,17 +112,32 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Findings:
+    """What a look at the trained networks found.
+
+    Attributes:
+        facts: Plain data, added to the card's provenance.
+        warnings: Logged, and kept as the card's notes.
+    """
+
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Plan:
     """The networks that a job yields, and how to train them.
 
     Attributes:
         stages: Run one after another. The tasks of a stage take steps in turn, so one step count describes them all.
         max_period: The coarsest data, in seconds per reading, that training prepares the networks for.
+        review: Examines the networks once they are trained.
     """
 
     networks: Sequence[ScaledNetwork]
     stages: Sequence[Sequence[Task]]
     max_period: float
+    review: Callable[[], Findings] = Findings
 
 
 @contextmanager
