@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import keras
 
 from nilm_tf.models.architecture import Architecture
+from nilm_tf.models.fast.s2p_series import S2pSeries
 
 
 def build(
@@ -32,4 +33,4 @@ def build(
     return keras.Model(mains, keras.layers.Dense(1, name="power")(hidden), name="s2p")
 
 
-ARCHITECTURE = Architecture("s2p", build)
+ARCHITECTURE = Architecture("s2p", build, series_form=S2pSeries)

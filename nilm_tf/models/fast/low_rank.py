@@ -13,6 +13,9 @@ from nilm_tf.models.fast.form import with_ones
 
 Gradient = Callable[[KerasTensor], tuple[KerasTensor, ...]]
 
+# Float32 holds exp(-87) to exp(88). The rest is room for the sums and their gradients.
+_SAFE_EXPONENT = 45.0
+
 
 def _apart(array: KerasTensor) -> KerasTensor:
     """`array` unchanged. It marks an end of a chain: XLA would draw in the neighbours and repeat them for each tile."""
@@ -30,9 +33,17 @@ def _exp_sums(rows: KerasTensor, columns: KerasTensor, weights: KerasTensor) -> 
 
 
 def _shifted(queries: KerasTensor, keys: KerasTensor) -> KerasTensor:
-    """The queries with minus their highest score as a last feature, which keeps `exp` in range."""
-    highest = _apart(ops.max(_products(keys, queries), axis=1))
-    return ops.concatenate([queries, -ops.stop_gradient(highest)[:, None]], axis=1)
+    """The queries with a last feature that brings their highest score near zero, which keeps `exp` in range."""
+    highest, lowest, mean = (reduce(keys, axis=2, keepdims=True) for reduce in (ops.max, ops.min, ops.mean))
+    # The highest score lies between that of the mean key and that of the best corner of the keys' box.
+    lower = ops.sum(queries * mean, axis=1)
+    upper = ops.sum(ops.maximum(queries * highest, queries * lowest), axis=1)
+    shift = ops.cond(
+        ops.max(upper - lower) < 2 * _SAFE_EXPONENT,
+        lambda: (lower + upper) / 2,
+        lambda: ops.max(_products(keys, queries), axis=1),
+    )
+    return ops.concatenate([queries, -ops.stop_gradient(shift)[:, None]], axis=1)
 
 
 def attended(queries: KerasTensor, keys: KerasTensor) -> KerasTensor:
