@@ -20,6 +20,7 @@ import pyarrow as pa
 import typer
 
 import nilm_tf
+from nilm_tf import read
 from nilm_tf.cli.app import talking_to_user
 from nilm_tf.files import check_output, written_whole
 
@@ -63,15 +64,27 @@ def _lines(columns: list[np.ndarray]) -> bytes:
 
 
 def _with_nilm_tf(folder: Path) -> np.ndarray:
-    return nilm_tf.read(folder, PERIOD)[1].mains
+    return read(folder, PERIOD)[1].mains
 
 
 def _with_pandas(folder: Path) -> np.ndarray:
-    """The two columns needed, as a careful user of pandas would read them."""
+    frame = pd.read_csv(folder / "mains.dat", sep=" ", names=["time", "active", "apparent", "volts"])
+    frame.index = pd.to_datetime(frame["time"], unit="s", utc=True)
+    return frame["active"].resample(f"{PERIOD}s").mean().to_numpy()
+
+
+def _with_tuned_pandas(folder: Path) -> np.ndarray:
+    """Only the two columns needed, and whole milliseconds, which pandas converts much faster than fractions."""
     frame = pd.read_csv(folder / "mains.dat", sep=" ", header=None, usecols=[0, 1], dtype={0: "f8", 1: "f4"})
-    # Whole milliseconds, since pandas converts fractional seconds many times more slowly.
     index = pd.to_datetime((frame[0].to_numpy() * 1000).round().astype(np.int64), unit="ms", utc=True)
     return frame[1].set_axis(index).resample(f"{PERIOD}s").mean().to_numpy()
+
+
+_READERS = {
+    "nilm_tf.read": _with_nilm_tf,
+    "pandas.read_csv + resample": _with_pandas,
+    "the same, with usecols and integer times": _with_tuned_pandas,
+}
 
 
 def _measure(reader: Callable[[Path], np.ndarray], folder: Path) -> dict[str, float]:
@@ -100,17 +113,18 @@ def run(rows: int) -> dict[str, Any]:
         _in_new_process(write_house, folder, rows)  # A child starts with its parent's peak, so keep that low.
         size = (folder / "mains.dat").stat().st_size
         readers = {}
-        for name, reader in {"nilm_tf.read": _with_nilm_tf, "pandas.read_csv + resample": _with_pandas}.items():
+        for name, reader in _READERS.items():
             logger.info("Reading with %s", name)
             readers[name] = _in_new_process(_measure, reader, folder)
-    ours, theirs = readers.values()
+    ours, plain, tuned = (one["seconds"] for one in readers.values())
     return {
         "data": "generated",
         "rows": rows,
         "file_bytes": size,
         "period": PERIOD,
         "readers": readers,
-        "time_ratio": ours["seconds"] / theirs["seconds"],
+        "time_ratio": ours / plain,
+        "time_ratio_to_tuned": ours / tuned,
         "hardware": f"{os.cpu_count()} {platform.machine()} cores, {platform.system()}",
         "versions": {module.__name__: module.__version__ for module in (nilm_tf, np, pd, pa)},
     }
@@ -119,7 +133,7 @@ def run(rows: int) -> dict[str, Any]:
 def as_markdown(result: dict[str, Any]) -> str:
     """The result as a table."""
     rows = [
-        f"| `{name}` | {one['seconds']:.1f} | {one['cpu_seconds']:.1f} | {one['peak_bytes'] / 1e9:.2f} "
+        f"| {name} | {one['seconds']:.1f} | {one['cpu_seconds']:.1f} | {one['peak_bytes'] / 1e9:.2f} "
         f"| {one['mean_watts']:.2f} |"
         for name, one in result["readers"].items()
     ]
@@ -132,7 +146,8 @@ def as_markdown(result: dict[str, Any]) -> str:
             "|---|--:|--:|--:|--:|",
             *rows,
             "",
-            f"`nilm_tf.read` takes {result['time_ratio']:.2f} of the time.\n",
+            f"`nilm_tf.read` takes {result['time_ratio']:.2f} of the time of the first pandas form, "
+            f"and {result['time_ratio_to_tuned']:.2f} of the second's.\n",
         ]
     )
 

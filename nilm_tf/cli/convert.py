@@ -44,7 +44,7 @@ def convert(
         house = read_house(source, request)
         if house.resolution > max(house.period, COARSEST_SECONDS):
             logger.warning(
-                "%s: readings come %g s apart, so rows at %d s only repeat them. It is still too coarse to disaggregate.",
+                "%s: readings come %g s apart, so rows at %d s only repeat them, and are too coarse to disaggregate.",
                 house.name,
                 house.resolution,
                 house.period,

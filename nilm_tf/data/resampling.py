@@ -117,26 +117,40 @@ class Resampler:
             watts = values[skip : skip + stop - first].astype(np.float32)
             watts[np.isinf(watts)] = np.nan
             return Bins(first, watts)
-        holds = np.append(steps, self._interval)
+        holds = np.empty(len(times))
+        holds[:-1], holds[-1] = steps, self._interval
         holds[holds > self._longest] = self._interval
-        unknown = ~np.isfinite(values)
-        if unknown.any():
-            holds[unknown], values = 0, np.where(unknown, 0, values)
-        return Bins(first, _means(times - first * self._width, holds, values, self._width, stop - first))
+        known = np.isfinite(values)
+        if not known.all():
+            holds[~known], values = 0, np.where(known, values, 0)
+        watts = np.empty(stop - first, np.float32)
+        for bin_ in range(first, stop, _BLOCK):
+            edges = np.arange(bin_, min(bin_ + _BLOCK, stop) + 1) * self._width
+            watts[bin_ - first :][:_BLOCK] = _means(times, holds, values, edges)
+        return Bins(first, watts)
 
 
-def _means(starts: Times, holds: Times, values: Values, width: int, count: int) -> npt.NDArray[np.float32]:
-    """The mean in each of `count` bins from time zero, of values that each last from `starts` for `holds`."""
-    # Slot 0 collects the reading from before time zero, and the last slot those of the open bin.
-    slots = np.maximum(starts // width + 1, 0)
-    inside = np.minimum(holds, slots * width - starts).astype(np.float64)
-    known = np.bincount(slots, inside, count + 1)[1 : count + 1]
-    energy = np.bincount(slots, inside * values, count + 1)[1 : count + 1]
-    before = np.bincount(slots, minlength=count + 1)[:count].cumsum() - 1
-    carried = np.clip(starts[before] + holds[before] - np.arange(count) * width, 0, width).astype(np.float64)
-    carried[before < 0] = 0
-    with np.errstate(invalid="ignore", over="ignore"):
-        return ((energy + carried * values[before]) / (known + carried)).astype(np.float32)
+def _means(times: Times, holds: Values, values: Values, edges: Times) -> Values:
+    """The mean between successive edges, of values that each last from `times` for `holds`.
+
+    Each bin is summed by itself, so that a spike costs no other bin its precision and chunking changes no bit.
+    """
+    firsts = np.searchsorted(times, edges)
+    before = np.maximum(firsts - 1, 0)
+    lead = edges - times[before]
+    over = np.where(firsts > 0, np.maximum(holds[before] - lead, 0), 0)
+    known = np.minimum(over[:-1], edges[1] - edges[0])
+    energy = known * values[before[:-1]]
+    filled = np.flatnonzero(firsts[1:] > firsts[:-1])
+    if len(filled):
+        rows = slice(firsts[0], firsts[-1])
+        inside = holds[rows].copy()
+        inside[before[filled + 1] - rows.start] -= over[filled + 1]
+        starts = firsts[filled] - rows.start
+        known[filled] += np.add.reduceat(inside, starts)
+        energy[filled] += np.add.reduceat(inside * values[rows], starts)
+    with np.errstate(invalid="ignore"):
+        return energy / known
 
 
 def resample(times: Times, values: Values, period: int, interval: float, *, change_only: bool = False) -> Bins:

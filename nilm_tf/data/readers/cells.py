@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
@@ -14,7 +15,7 @@ from nilm_tf.data.readers.units import WATT, WATT_HOUR, Unit, unit_named
 from nilm_tf.data.resampling import Values
 from nilm_tf.errors import NilmError
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 
 HEAD_ROWS = 200
 UNKNOWN_WORDS = (

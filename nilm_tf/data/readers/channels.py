@@ -26,7 +26,7 @@ from nilm_tf.errors import NilmError
 LABELS = "labels.dat"
 FAST_MAINS = "mains.dat"
 
-_BLOCK_BYTES = 2**22
+_BLOCK_BYTES = 2**21
 _PARSERS = 4
 _REDD_1_WASHER, _REDD_1_DEAD = [10, 19, 20], 19
 # UK-DALE's house 4 has no meter nearer to a kettle or a fridge than these.
@@ -44,10 +44,10 @@ def read_channels(folder: Path, name: str, request: Request, account: Account) -
     names = labels if redd else with_stand_ins(labels)
     washers = [number for number, label in labels.items() if label == "washing_machine"]
     mains = _mains_files(folder, labels, request.mains)
-    for file in mains:
-        if not (folder / file).is_file():
-            raise NilmError(f"{file}, which holds the mains, is missing. Unpack the data set again.")
-        _add(grid, MAINS, folder / file, "W" if file == FAST_MAINS else "VA", account)
+    for leg in mains:
+        if not (folder / leg).is_file():
+            raise NilmError(f"{leg}, which holds the mains, is missing. Unpack the data set again.")
+        _add(grid, MAINS, folder / leg, "W" if leg == FAST_MAINS else "VA", account)
     for number, appliance in names.items():
         file = folder / f"channel_{number}.dat"
         if file.name in mains:
@@ -145,7 +145,7 @@ def _parse(block: bytes) -> tuple[Readings, int]:
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
-            pyarrow.csv.ReadOptions(use_threads=False, autogenerate_column_names=True, block_size=2**18),
+            pyarrow.csv.ReadOptions(use_threads=False, autogenerate_column_names=True, block_size=2**19),
             pyarrow.csv.ParseOptions(delimiter=" ", quote_char=False),
             pyarrow.csv.ConvertOptions(
                 column_types={"f0": pa.float64(), "f1": pa.float32()}, include_columns=["f0", "f1"], null_values=[]

@@ -47,6 +47,8 @@ _NOT_POWER_ALONE = _words(
     "offset ok on off open relay online mode version weather wind speed rain time date timestamp"
 )
 _GENERATION_ALONE = _words("solar gen panels")
+GENERIC_RANK = 3
+"""The rank of a name such as `power` or `value`, which does not say of what."""
 _LEG = re.compile(r"[lt][1-4]")
 
 
@@ -99,7 +101,7 @@ def describe(name: str) -> Column:
     stated = brackets[-1][1].strip() if brackets else ""
     label = label.replace(brackets[-1][0], " ") if brackets else label
     # Words part at capitals too, though not inside a unit such as kWh.
-    spaced = re.sub(r"(?<=[a-z]{2})(?=k?W|[A-Z][a-z]|[A-Z]\d?\b)|(?<=[a-zA-Z]{3})(?=\d)", " ", label)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[kK]?W|[A-Z][a-z]|[A-Z]\d?\b)|(?<=[a-zA-Z]{3})(?=\d)", " ", label)
     words = re.findall(r"[^\W_]+|[%°]", spaced.lower())
     unit = unit_named(stated.split("/")[0]) or next(filter(None, map(unit_named, reversed(words))), None)
     words = [word for word in words if not unit_named(word)]
@@ -154,7 +156,7 @@ def _as_mains(words: list[str]) -> tuple[int | None, frozenset[str] | None]:
     if rest <= _MAINS | _TOTALS | _EXPORT:
         if rest & _MAINS:
             return (1 if legs else 0), group
-        return (4 if legs else 2 if rest else 3), group
+        return (4 if legs else 2 if rest else GENERIC_RANK), group
     return ((6 if legs else 5), group) if rest & (_MAINS | {"grid"}) else (None, None)
 
 

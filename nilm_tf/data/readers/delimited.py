@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import math
 import re
 import zipfile
 from collections import Counter
@@ -21,6 +22,7 @@ import pyarrow.csv
 
 from nilm_tf.data.readers.account import Account
 from nilm_tf.data.readers.cells import HEAD_ROWS, UNKNOWN_WORDS, Cells, RawTable, is_number, is_unknown
+from nilm_tf.data.readers.clock import TIME_NAME
 from nilm_tf.data.readers.columns import is_unit
 from nilm_tf.data.readers.timestamps import spelling
 from nilm_tf.errors import NilmError
@@ -28,7 +30,7 @@ from nilm_tf.errors import NilmError
 MAX_UNPACKED_BYTES = 2 * 2**30
 
 _HEAD_BYTES = 2**17
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # Of those that fit, the first is taken.
 _HIGH_BYTES = bytes(range(128, 256))
 _ISO_8601 = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
 _TYPES = {
@@ -144,10 +146,11 @@ def read_delimited(path: Path, account: Account) -> RawTable:
         head = source[:_HEAD_BYTES]
     truncated = len(head) == _HEAD_BYTES
     head = head.rstrip(_HIGH_BYTES) if truncated else head
-    guess = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
-    if guess and guess.encoding not in ("ascii", "utf_8"):
+    guesses = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
+    encoding = min((guess.encoding for guess in guesses), key=_ENCODINGS.index, default="utf_8")
+    if encoding != "utf_8":
         whole = source if isinstance(source, bytes) else path.read_bytes()
-        source = whole.decode(guess.encoding, "replace").encode()
+        source = whole.decode(encoding, "replace").encode()
         head = source[:_HEAD_BYTES]
 
     lines = head.splitlines(keepends=True)[: -1 if truncated else None][:HEAD_ROWS]
@@ -234,21 +237,21 @@ def _find_header(rows: Sequence[Sequence[str]], first: int) -> tuple[list[str], 
     # Rows whose time is damaged, or a few seconds after 1970, are data too.
     while above and all(is_number(cell) or is_unknown(cell) or spelling(cell) for cell in rows[above[-1]]):
         first = above.pop()
-    if not above or len(rows[above[-1]]) < 2 or any(map(spelling, rows[above[-1]])):
+    names = list(rows[above[-1]]) if above else []
+    set_apart = bool(above) and above[-1] < first - 1 and not re.search(TIME_NAME, " ".join(names), re.IGNORECASE)
+    if not any(names[1:]) or set_apart or any(map(spelling, names)):
         return [], first
-    names = list(rows[above[-1]])
-    units = [is_unit(cell) for cell in names if cell]
-    if len(above) > 1 and any(units) and sum(units) >= len(units) - 2:
-        upper = rows[above[-2]]
-        if len(upper) == len(names) and sum(map(bool, upper)) >= max(len(upper) - 1, 2) and not _is_title(upper, names):
-            names = [
-                f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in zip(upper, names, strict=True)
-            ]
+    upper = rows[above[-1] - 1] if above[-1] else []
+    if _are_units(names, upper):
+        names = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in zip(upper, names, strict=True)]
     return [names[0].lstrip("# "), *names[1:]], first
 
 
-def _is_title(upper: Sequence[str], lower: Sequence[str]) -> bool:
-    """Whether `lower` is itself the header, as `time,kWh` is below `Name,A. Customer`."""
-    return any(re.search("time|date", cell, re.IGNORECASE) for cell in lower if not is_unit(cell)) or any(
-        map(spelling, upper)
-    )
+def _are_units(lower: Sequence[str], upper: Sequence[str]) -> bool:
+    """Whether a row gives the units of a header above it. `Start,kWh` below a customer's address does not."""
+
+    def names_time(row: Sequence[str]) -> bool:
+        return any(re.search(TIME_NAME, cell, re.IGNORECASE) for cell in row if cell and "utc" not in cell.lower())
+
+    header = len(upper) == len(lower) and (names_time(upper) or "utc" in " ".join(upper).lower() or not upper[0])
+    return header and any(map(is_unit, lower)) and not names_time(lower) and not any(map(spelling, upper))

@@ -1,7 +1,7 @@
 """Gathering a house's channels onto one grid. Every reader ends here."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
@@ -35,7 +35,6 @@ STRAY = "dated years from the rest, as a clock that is not yet set gives"
 
 _YEAR = 365 * 86400 * SECOND
 _CLOCK_SET = 10 * _YEAR
-_HELD_BACK = 2**14
 
 
 class _OutOfOrder(Exception):
@@ -91,8 +90,7 @@ class Grid:
         try:
             channel = self._resample(_ordered(chunks()), log)
         except _OutOfOrder:
-            times, values = map(np.concatenate, zip(*chunks(), strict=True))
-            channel = self._resample(_ordered([(times, values)]), log)
+            channel = self._resample(iter([_sorted(list(chunks()))]), log)
         if channel:
             self._channels.setdefault(name, []).append(channel)
             self.account.drop(channel.strays, STRAY)
@@ -111,8 +109,8 @@ class Grid:
         first, stop = min(bins.first for bins in filled), max(bins.stop for bins in filled)
         del filled
         check_grid(stop - first, self.period)
-        self.account.readings = sum(leg.readings for leg in mains)
-        self.account.repeats = sum(leg.repeats for leg in mains)
+        self.account.readings = max(leg.readings for leg in mains)
+        self.account.repeats = max(leg.repeats for leg in mains)
         interval = max(leg.interval or 0 for leg in mains)
         columns = {channel: self._sum(channel, first, stop) for channel in list(self._channels)}
         for appliance in empty:
@@ -186,25 +184,31 @@ def without_strays(times: Times) -> slice:
 
 
 def _ordered(chunks: Iterable[Readings]) -> Iterator[tuple[Times, Values, int]]:
-    """Sorted chunks with their count of strays. The latest rows are held back, for any that come a little late."""
-    waiting: list[Readings] = []
-    done, least = None, INTERVAL_READINGS + _HELD_BACK
-
-    def sort() -> tuple[Times, Values, int]:
-        times, values = waiting[0] if len(waiting) == 1 else map(np.concatenate, zip(*waiting, strict=True))
-        times, (values,) = in_order(times, [values])
-        rows = without_strays(times)
-        if done is not None and not done <= times[rows.start] <= done + 5 * _YEAR:
-            raise _OutOfOrder
-        return times[rows], values[rows], len(times) - (rows.stop - rows.start)
-
+    """Sorted chunks with their count of strays. One is always held back, for rows that come a little late."""
+    chunks = (chunk for chunk in chunks if len(chunk[0]))
+    opening: list[Readings] = []
+    while sum(len(times) for times, _ in opening) < 2 * INTERVAL_READINGS and (chunk := next(chunks, None)):
+        opening.append(chunk)
+    if not opening:
+        return
+    held, done = _sorted(opening), None
     for chunk in chunks:
-        if sum(len(times) for times, _ in waiting) >= least:
-            times, values, strays = sort()
-            cut = max(len(times) - _HELD_BACK, 1)
-            yield times[:cut], values[:cut], strays
-            waiting, done, least = [(times[cut:], values[cut:])], times[cut - 1], 2 * _HELD_BACK
-        if len(chunk[0]):
-            waiting.append(chunk)
-    if any(len(times) for times, _ in waiting):
-        yield sort()
+        latest = _sorted([chunk])
+        if latest[0][0] < held[0][-1]:
+            times, values, strays = _sorted([held[:2], chunk])
+            if len(times) < 2 or (done is not None and times[0] < done):
+                raise _OutOfOrder
+            cut = len(times) // 2
+            held, latest = (times[:cut], values[:cut], strays + held[2]), (times[cut:], values[cut:], 0)
+        if latest[0][0] - held[0][-1] > 5 * _YEAR:
+            raise _OutOfOrder
+        yield held
+        held, done = latest, held[0][-1]
+    yield held
+
+
+def _sorted(chunks: Sequence[Readings]) -> tuple[Times, Values, int]:
+    times, values = chunks[0] if len(chunks) == 1 else map(np.concatenate, zip(*chunks, strict=True))
+    times, (values,) = in_order(times, [values])
+    rows = without_strays(times)
+    return times[rows], values[rows], len(times) - (rows.stop - rows.start)

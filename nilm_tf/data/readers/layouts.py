@@ -41,8 +41,8 @@ class Layout:
         """The name that a plain table would give this column, or None if it is ignored."""
         for pattern, template in self.plain_names.items():
             if match := re.fullmatch(pattern, name, re.IGNORECASE):
-                plug = int(match.groupdict().get("plug", 0))
-                return self.plugs.get(house or 0, {}).get(plug) or match.expand(template)
+                appliance = self.plugs.get(house or 0, {}).get(int(match.groupdict().get("plug", 0)))
+                return f"{appliance} (W)" if appliance else match.expand(template)
         return None if matches(self.ignored, name) else name
 
 

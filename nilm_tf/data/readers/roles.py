@@ -14,8 +14,14 @@ def has_readings(series: Series) -> bool:
     return bool(np.isfinite(series.numbers.values).any())
 
 
-def choose_mains(found: Sequence[Series], asked: Sequence[str]) -> list[tuple[Series, int]]:
-    """The series that sum to the mains, each with its sign. Refuses rather than guess between equals."""
+def choose_mains(found: Sequence[Series], asked: Sequence[str], *, energy: bool) -> list[tuple[Series, int]]:
+    """The series that sum to the mains, each with its sign. Refuses rather than guess between equals.
+
+    Args:
+        found: The table's series.
+        asked: The names that the user gives, if any.
+        energy: Prefer energy to power, since the user gives a unit of energy.
+    """
     if asked:
         legs = list(dict.fromkeys(_named(found, name) for name in asked))
         return [(leg, -1 if leg.column.direction < 0 else 1) for leg in legs]
@@ -26,7 +32,7 @@ def choose_mains(found: Sequence[Series], asked: Sequence[str]) -> list[tuple[Se
         return [(_only(power, live), 1)]
 
     def preference(series: Series) -> tuple[bool, bool, int | None]:
-        return series.column.energy, series.column.apparent, series.column.rank
+        return series.column.energy != energy, series.column.apparent, series.column.rank
 
     best = min(map(preference, ranked))
     legs = [series for series in ranked if preference(series) == best]
@@ -37,8 +43,10 @@ def choose_mains(found: Sequence[Series], asked: Sequence[str]) -> list[tuple[Se
     if not exports or legs[0].column.direction <= 0:
         return [(leg, 1) for leg in legs]
     # A meter may give its export both in total and by phase, and as power and as energy.
-    nearest = min((series.column.energy != best[0], series.column.rank) for series in exports)
-    exports = [series for series in exports if (series.column.energy != best[0], series.column.rank) == nearest]
+    nearest = min((series.column.energy != legs[0].column.energy, series.column.rank) for series in exports)
+    exports = [
+        series for series in exports if (series.column.energy != legs[0].column.energy, series.column.rank) == nearest
+    ]
     return [(leg, 1) for leg in legs] + [(series, -1) for series in exports]
 
 

@@ -2,38 +2,35 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from nilm_tf.data.readers.account import Account
 from nilm_tf.data.readers.cells import (
+    HEAD_ROWS,
     Cells,
     Numbers,
     RawTable,
     decimal_mark,
-    distinct,
     is_number,
     is_unknown,
     parse_numbers,
 )
 from nilm_tf.data.readers.clock import Clock
-from nilm_tf.data.readers.columns import Column, describe, is_unit
+from nilm_tf.data.readers.columns import GENERIC_RANK, Column, describe
 from nilm_tf.data.readers.grid import STRAY, without_strays
 from nilm_tf.data.readers.layouts import Layout, matches
 from nilm_tf.data.readers.request import Request
-from nilm_tf.data.readers.zones import NO_TIME, check_no_repeated_hour, to_utc, zone_in
+from nilm_tf.data.readers.sensors import Rows, split_sensors
+from nilm_tf.data.readers.timestamps import DateOrder
+from nilm_tf.data.readers.zones import HOUR, NO_TIME, check_no_repeated_hour, to_utc, zone_in
 from nilm_tf.data.resampling import Times
 from nilm_tf.data.writing import from_text
 from nilm_tf.errors import NilmError
-
-MAX_SENSORS = 1000
-
-_Rows = slice | np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,28 +70,31 @@ def split_series(
 
     places = [*clock.positions, *keys, *units, *columns]
     cells = dict(zip(places, table.load(places), strict=True))
-    day_first = layout.day_first if request.day_first is None else request.day_first
-    times, zone = clock.read([cells[place] for place in clock.positions], day_first, account)
+    date_order = DateOrder(request.day_first, layout.day_first)
+    times, zone = clock.read([cells[place] for place in clock.positions], date_order, account)
     _check_repeated_headers(table, cells, times, clock)
     local = zone is None
     zone = zone or zone_in(clock.name) or request.zone
     decimal = decimal_mark(cells[place] for place in columns) or table.decimal
 
+    # A key that never changes names the sensor only if the one column of values does not.
+    nameless = len(columns) == 1 and all(column.rank == GENERIC_RANK for column in columns.values())
     found = []
-    for sensor, rows in _sensors([cells[place] for place in keys + units], times):
-        own_times, order = _place(times[rows], zone if local else None, local, account)
-        for place, column in columns.items():
-            names = {table.names[place], column.appliance, str(place + 1)}
-            if sensor:
-                plain = layout.plain_name(table.names[place], house) or ""
-                words = " ".join(f"({part})" if is_unit(part) else part for part in sensor)
-                name = " ".join([*sensor, table.names[place]][: None if len(columns) > 1 else -1])
-                column = replace(describe(f"{words} {plain}"), name=name)
-                names = {name, column.appliance, *sensor}
-            own = cells[place] if isinstance(rows, slice) else cells[place].take(rows)
-            numbers = parse_numbers(own, decimal, column.unit or (None if _has_units(table, place) else request.unit))
+    for sensor in split_sensors(
+        [(table.names[place], cells[place]) for place in keys],
+        cells[units[0]] if units else None,
+        times != NO_TIME,
+        nameless=nameless,
+    ):
+        own_times, order = _place(times[sensor.rows], zone if local else None, local, account)
+        for place, plain in columns.items():
+            column = sensor.column(layout.plain_name(table.names[place], house) or "", plain, nameless=nameless)
+            names = {column.name, column.appliance, sensor.name, plain.name, str(place + 1)}
+            own = cells[place] if isinstance(sensor.rows, slice) else cells[place].take(sensor.rows)
+            in_cells = _has_units(table, place) and not column.unit
+            numbers = parse_numbers(own, decimal, None if in_cells else column.unit or request.unit)
             numbers = replace(numbers, values=numbers.values[order])
-            column = column.in_unit(numbers.unit) if _has_units(table, place) and not column.unit else column
+            column = column.in_unit(numbers.unit) if in_cells else column
             found.append(Series(column, frozenset(map(str.lower, names)), own_times, numbers))
     return found, request.zone or zone
 
@@ -146,7 +146,7 @@ def _value_columns(
             reason = None
         elif place in clock.spare:
             reason = "another time"
-        elif _is_text(table.head[place]) and not (column.says_power or layout.change_only or by_row and layout.marks):
+        elif _is_text(table.head[place]) and not (column.says_power or layout.change_only or (by_row and layout.marks)):
             reason = "text"
         else:
             reason = column.not_power or ("not a reading of power" if plain is None else None)
@@ -179,29 +179,11 @@ def _check_repeated_headers(table: RawTable, cells: dict[int, Cells], times: Tim
                     )
 
 
-def _sensors(keys: Sequence[Cells], times: Times) -> Iterator[tuple[list[str], _Rows]]:
-    """Each sensor's distinguishing words and its rows, in the file's order."""
-    timed = times != NO_TIME
-    if not keys:
-        yield [], slice(None) if timed.all() else np.flatnonzero(timed)
-        return
-    rows = np.flatnonzero(timed)
-    texts, codes = zip(*(distinct(key.cast(pa.string())) for key in keys), strict=True)
-    frame = pd.DataFrame({place: code[rows] for place, code in enumerate(codes)})
-    groups = frame.groupby(list(frame.columns), sort=False)
-    if groups.ngroups > MAX_SENSORS:
-        raise NilmError(
-            f"It has {groups.ngroups:,} sensors; the limit is {MAX_SENSORS:,}. Export only the power sensors."
-        )
-    varies = frame.nunique() > 1
-    for members in groups.indices.values():
-        parts = [text[code[rows[members[0]]]].as_py() for text, code in zip(texts, codes, strict=True)]
-        words = [part for place, part in enumerate(parts) if varies[place] or is_unit(part) or not varies.any()]
-        yield [word for word in words if word], rows[members]
-
-
-def _place(times: Times, zone: tzinfo | None, local: bool, account: Account) -> tuple[Times, _Rows]:
+def _place(times: Times, zone: tzinfo | None, local: bool, account: Account) -> tuple[Times, Rows]:
     """Sorted times, as instants if `zone` is their clock's, and the rows that they came from."""
+    opening = times[:HEAD_ROWS]
+    if not (opening % (24 * HOUR)).any() and len(np.unique(opening)) <= len(opening) / 2 > 0:
+        raise NilmError("Its rows have dates but no times of day. Write each in one cell, like 2026-01-15 12:00:00.")
     if zone:
         times = to_utc(times, zone)
     elif local:

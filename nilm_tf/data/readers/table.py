@@ -52,7 +52,7 @@ def read_table(table: RawTable, name: str, number: int | None, request: Request,
     if layout.hourly_statistics:
         found = [_without_statistics(series, account) for series in found]
 
-    mains = choose_mains(found, request.mains)
+    mains = choose_mains(found, request.mains, energy=bool(request.unit and request.unit.energy))
     legs = [leg for leg, _ in mains]
     if not request.unit:
         _check_watts([leg for leg in legs if not leg.column.unit and has_readings(leg)])
@@ -68,7 +68,7 @@ def read_table(table: RawTable, name: str, number: int | None, request: Request,
         (one.column.appliance, one, 1) for one in submeters
     ]:
         column, numbers = series.column, series.numbers
-        unit = column.unit or request.unit or WATT
+        unit = column.unit or ((request.unit or WATT) if channel == MAINS else _submeter_unit(series, request, account))
         counter = unit.energy and has_readings(series) and _is_counter(series, unit, layout, counters)
         counters = counters or counter
         readings = _in_watts(series, unit, sign, counter, clock.marks_ends) if has_readings(series) else None
@@ -135,6 +135,16 @@ def _submeters(
         else:
             kept.append(series)
     return kept
+
+
+def _submeter_unit(series: Series, request: Request, account: Account) -> Unit:
+    """The unit that the user gives, unless it can be only the mains': plugs often report watts beside it."""
+    unit = request.unit or WATT
+    too_large = not unit.energy and unit.scale > 1 and typical_peak(series.numbers.values) * unit.scale > MOST_WATTS
+    if too_large or (unit.energy and series.column.says_power):
+        account.notices.append(f"{series.column.name!r} is taken as watts, since it cannot be in {unit.symbol}.")
+        return WATT
+    return unit
 
 
 def _is_flag(values: np.ndarray) -> bool:

@@ -1,6 +1,8 @@
 """Timestamps as people and meters write them."""
 
 import re
+import unicodedata
+from dataclasses import dataclass
 from datetime import UTC, date, tzinfo
 
 import numpy as np
@@ -27,10 +29,11 @@ _AFTER_COLON = (
     r"(?i)^(?P<minute>[0-5]\d)(?::(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?[\s\p{Zs}]*(?P<half>[ap]\.?m\b\.?)?\s*"
     r"(?P<zone>(?:[a-z]{1,5})?\s*(?:[+-][\d:]+)?)(?:\s*[(\[].*|\s[a-z]{3,5})?$"
 )
+_GROUPED = r"1(?:[,. ]\d{3}){3,4}"  # Unix time in a spreadsheet's number format.
 _SPELLINGS = {
     "datetime": rf"{_DATE}{_TO_CLOCK}\d\d?[:.]\d\d(?:[:.]\d\d)?(?:[.,]\d+)?(?:\s?[a-z(\[+-][^,;|\t]*)?|{_COMPACT}Z?",
     "date": _DATE,
-    "unix": r"(?:[12]\d{9}|[6-9]\d{8})(?:\d{3}){0,3}(?:[.,]\d+)?|1\.\d+e\+?(?:0?9|12|15|18)",
+    "unix": r"(?:[12]\d{9}|[6-9]\d{8})(?:\d{3}){0,3}(?:[.,]\d+)?|1\.\d+e\+?(?:0?9|12|15|18)|" + _GROUPED,
     "serial": r"[3-5]\d{4}(?:[.,]\d+)?",
     "clock": r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?(?: ?z| ?[+-][\d:]+)?",
 }
@@ -38,20 +41,33 @@ _SPREADSHEET_DAYS_TO_1970 = 25569
 _LATEST_SECONDS = 7e9
 
 
+@dataclass(frozen=True)
+class DateOrder:
+    """Whether the day comes first in a date such as 01/04/2026.
+
+    Attributes:
+        stated: What the user says. A date that does not fit is refused.
+        usual: What the format has, unless the dates show otherwise.
+    """
+
+    stated: bool | None = None
+    usual: bool | None = None
+
+
 def spelling(cell: str) -> str | None:
     """How a cell spells a time, if it does: `datetime`, `date`, `unix`, a spreadsheet's `serial`, or `clock`."""
-    text = cell.strip()
+    text = unicodedata.normalize("NFKC", cell).strip()
     matches = (kind for kind, pattern in _SPELLINGS.items() if re.fullmatch(pattern, text, re.IGNORECASE))
     return next(matches, None) if len(text) < 100 else None
 
 
-def parse_times(cells: Cells, kind: str, day_first: bool | None) -> tuple[Times, tzinfo | None]:
+def parse_times(cells: Cells, kind: str, order: DateOrder) -> tuple[Times, tzinfo | None]:
     """Each cell's time, or `NO_TIME`; and the zone to show them in, or None if they are a local clock's.
 
     Args:
         cells: Timestamps, numbers or text.
         kind: Their `spelling`.
-        day_first: The order of a date such as 01/04/2026, if it is known.
+        order: What is known of the order of day and month.
     """
     if pa.types.is_timestamp(cells.type):
         ticks = cells.cast(pa.int64()).fill_null(NO_TIME).to_numpy()
@@ -74,30 +90,34 @@ def parse_times(cells: Cells, kind: str, day_first: bool | None) -> tuple[Times,
     for zone in ("UTC", None):
         try:
             text[:1].cast(pa.timestamp("ns", zone))  # Failing on every row is slow, so one row goes first.
-            return parse_times(text.cast(pa.timestamp("ns", zone)), kind, day_first)
+            return parse_times(text.cast(pa.timestamp("ns", zone)), kind, order)
         except pa.ArrowInvalid:
             continue
-    return _from_text(text.fill_null(""), day_first)
+    return _from_text(text.fill_null(""), order)
 
 
 def from_unix(seconds: np.ndarray) -> Times:
     """Unix seconds as nanoseconds, to the microsecond that float64 holds."""
-    unreadable = ~(np.abs(seconds) < _LATEST_SECONDS)
     with np.errstate(invalid="ignore", over="ignore"):
-        times = np.rint(seconds * 1e6).astype(np.int64)
+        microseconds = seconds * 1e6
+        times = np.rint(microseconds, out=microseconds).astype(np.int64)
     times *= 1000
-    times[unreadable] = NO_TIME
+    if not -_LATEST_SECONDS < seconds.min(initial=0) <= seconds.max(initial=0) < _LATEST_SECONDS:
+        times[~(np.abs(seconds) < _LATEST_SECONDS)] = NO_TIME
     return times
 
 
 def _numbers(cells: Cells) -> np.ndarray:
     if is_text(cells):
-        text = pc.replace_substring(cells, ",", ".")
+        text = pc.utf8_normalize(cells, "NFKC")
+        if pc.any(grouped := pc.match_substring_regex(text, f"^{_GROUPED}$")).as_py():
+            text = pc.if_else(grouped, pc.replace_substring_regex(text, r"\D", ""), text)
+        text = pc.replace_substring(text, ",", ".")
         cells = pc.if_else(pc.match_substring_regex(text, r"^\d+(\.\d*)?([eE]\+?\d+)?$"), text, None)
     return cells.cast(pa.float64(), safe=False).to_numpy()
 
 
-def _from_text(text: Cells, day_first: bool | None) -> tuple[Times, tzinfo | None]:
+def _from_text(text: Cells, order: DateOrder) -> tuple[Times, tzinfo | None]:
     """Cut at the first colon: a year has only thousands of distinct left parts, and of right parts."""
     if not pc.any(pc.match_substring(text, ":")).as_py():
         text = pc.replace_substring_regex(text, f"^{_COMPACT}", r"\1-\2-\3 \4.\5.\6")
@@ -119,13 +139,13 @@ def _from_text(text: Cells, day_first: bool | None) -> tuple[Times, tzinfo | Non
     hours = np.where(morning | evening, hours % 12 + 12 * evening, hours)
     clock = hours * HOUR + from_unix(seconds)[right]
 
-    def placed(order: bool) -> Times:
-        midnights = {one: _midnight(one, order) for one in set(dates)}
+    def placed(day_first: bool) -> Times:
+        midnights = {one: _midnight(one, day_first) for one in set(dates)}
         days = np.array([midnights[one] for one in dates], np.int64)[left]
         return np.where(readable & (days != NO_TIME), days + clock, NO_TIME)
 
-    order = _date_order(set(dates), day_first)
-    times = _continuous(placed(True), placed(False), dates) if order is None else placed(order)
+    day_first = _day_first(set(dates), order)
+    times = _continuous(placed(True), placed(False), dates) if day_first is None else placed(day_first)
 
     zones, which = distinct(pa.chunked_array([zone]))
     offsets = pd.to_timedelta([fixed_offset(name.strip()) for name in zones.to_pylist()]).as_unit("ns").asi8
@@ -146,9 +166,9 @@ def _short_dates(dates: set[str]) -> list[re.Match[str]]:
     return [match for one in sorted(dates) if (match := re.fullmatch(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d+)", one))]
 
 
-def _date_order(dates: set[str], day_first: bool | None) -> bool | None:
+def _day_first(dates: set[str], order: DateOrder) -> bool | None:
     """Whether the day comes first, or None if the dates alone do not tell."""
-    short = _short_dates(dates)
+    short, day_first = _short_dates(dates), order.stated
     by_day = next((match[0] for match in short if int(match[1]) > 12 >= int(match[3])), None)
     by_month = next((match[0] for match in short if int(match[3]) > 12 >= int(match[1])), None)
     if by_day and by_month:
@@ -163,7 +183,7 @@ def _date_order(dates: set[str], day_first: bool | None) -> bool | None:
     if by_day or by_month:
         return bool(by_day)
     # No country writes the month first with dots.
-    return True if all(match[2] == "." or int(match[1]) == int(match[3]) for match in short) else None
+    return True if all(match[2] == "." or int(match[1]) == int(match[3]) for match in short) else order.usual
 
 
 def _continuous(by_day: Times, by_month: Times, dates: list[str]) -> Times:

@@ -1,5 +1,6 @@
 """Units of power and energy, and turning their readings into watts."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +45,7 @@ _UNITS = {
 
 def unit_named(text: str) -> Unit | None:
     """The unit of power or energy with this spelling, in any letter case."""
-    return _UNITS.get(text.lower().replace("-", "").replace(" ", ""))
+    return _UNITS.get(re.sub("[-. ]", "", text.lower()))
 
 
 def typical_peak(values: Values) -> float:
@@ -61,9 +62,9 @@ def is_counter(times: Times, watt_hours: Values) -> bool:
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
     if not len(steps):
         return False
-    if np.median(known) * 3600 / (usual_interval(times) or 1) > MOST_WATTS / 2:
-        return falls <= max(1, len(steps) / 10)
     resets = int((known[1:] < known[:-1] / 2).sum())
+    if np.quantile(known, 0.75) * 3600 / (usual_interval(times) or 1) > MOST_WATTS / 2:
+        return falls <= max(1, len(steps) / 10)
     return rises >= 3 + 2 * falls and falls - resets <= rises / 20
 
 

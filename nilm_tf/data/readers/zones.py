@@ -44,6 +44,7 @@ def zone_named(name: str) -> tzinfo:
 def zone_in(header: str) -> tzinfo | None:
     """The zone that a time column's name states, as in `Time (America/New_York)` or `utc_time`."""
     place = r"(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Canada|Etc|Europe|Indian|Pacific|US)/[\w/+-]+"
+    header = re.sub(r"(?<=\()[^()]*/[^()]*", lambda name: name[0].strip().replace(" ", "_"), header)
     match = re.search(rf"{place}|(?<![a-z])(?:UTC|GMT)(?![a-z])(?: ?[+-][\d:]+)?", header, re.IGNORECASE)
     return zone_named(match[0]) if match else None
 
