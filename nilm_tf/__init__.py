@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from nilm_tf.data.readers import read
     from nilm_tf.data.simulator import simulate
     from nilm_tf.disaggregator import Disaggregator, load
+    from nilm_tf.explanation import explain
 
 __all__ = [
     "Disaggregator",
     "House",
     "NilmError",
     "__version__",
+    "explain",
     "load",
     "metrics",
     "models",
@@ -33,6 +35,7 @@ _HOMES = {
     "simulate": "data.simulator",
     "Disaggregator": "disaggregator",
     "load": "disaggregator",
+    "explain": "explanation",
 }
 
 

@@ -36,8 +36,9 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = (), suffixes: tupl
     folder = next(parent for parent in target.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise NilmError(f"Cannot write {target}: {folder} is not a writable folder. Choose another path.")
-    if not target.exists():
+    real = target.resolve()
+    if not real.exists():
         return
     for source in map(Path, inputs):
-        if source.exists() and (source.samefile(target) or source.resolve() in target.resolve().parents):
+        if source.exists() and (source.samefile(real) or source.resolve() in real.parents):
             raise NilmError(f"{target} is part of the input, which is never overwritten. Choose another path.")

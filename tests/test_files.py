@@ -44,12 +44,7 @@ def folder(tmp_path):
         ("old.csv/out.csv", "data", "not a writable folder"),
         ("data/house_1.csv", "data", "never overwritten"),
         ("data/../data/house_1.csv", "data/house_1.csv", "never overwritten"),
-        pytest.param(
-            "data/new/../house_1.csv",
-            "data/house_1.csv",
-            "never overwritten",
-            marks=pytest.mark.xfail(strict=True, reason="the path is not resolved before the check that it exists"),
-        ),
+        ("data/new/../house_1.csv", "data/house_1.csv", "never overwritten"),
         ("link.csv", "data/house_1.csv", "never overwritten"),
     ],
 )

@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 
 from nilm_tf.cli.convert import convert
+from nilm_tf.cli.demo import demo
+from nilm_tf.cli.disaggregate import disaggregate
 from nilm_tf.cli.evaluate import evaluate
 from nilm_tf.cli.inspect import inspect
 from nilm_tf.cli.train import train
@@ -23,9 +25,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+app.command()(demo)
 app.command()(inspect)
 app.command()(convert)
 app.command()(train)
+app.command()(disaggregate)
 app.command()(evaluate)
 
 

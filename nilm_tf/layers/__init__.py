@@ -3,7 +3,8 @@
 from nilm_tf.layers.bahdanau_attention import BahdanauAttention
 from nilm_tf.layers.gated_power import GatedPower
 from nilm_tf.layers.power_features import PowerFeatures
+from nilm_tf.layers.residual_convolution import ResidualConvolution
 from nilm_tf.layers.self_attention import SelfAttention
 from nilm_tf.layers.time2vector import Time2Vector
 
-__all__ = ["BahdanauAttention", "GatedPower", "PowerFeatures", "SelfAttention", "Time2Vector"]
+__all__ = ["BahdanauAttention", "GatedPower", "PowerFeatures", "ResidualConvolution", "SelfAttention", "Time2Vector"]

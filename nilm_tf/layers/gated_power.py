@@ -10,8 +10,8 @@ from keras import ops
 class GatedPower(keras.layers.Layer):
     """Each appliance's watts: `standby + sigmoid(gate) * scale * |power|`, cut to the length of the mains.
 
-    The layer takes `[gate, power, mains]`. Standby power cannot be seen in the mains, so `standby` is not learned: it is
-    measured on the training homes, as is `scale`, the appliance's usual running power.
+    The layer takes `[gate, power, mains]`. Standby power cannot be seen in the mains, so `standby` is not learned:
+    it is measured on the training homes, as is `scale`, the appliance's usual running power.
     """
 
     def build(self, input_shapes: list[tuple[int | None, ...]]) -> None:

@@ -11,6 +11,7 @@ from keras import layers
 
 from nilm_tf.layers.gated_power import GatedPower
 from nilm_tf.layers.power_features import PowerFeatures
+from nilm_tf.layers.residual_convolution import ResidualConvolution, small_weights
 from nilm_tf.models.architecture import AnyLength, Architecture, Execution, Sizes
 from nilm_tf.models.recipes import RemixRecipe
 
@@ -54,30 +55,16 @@ def build(
     return keras.Model(mains, GatedPower(name="watts")([gate, power, mains]), name="gated")
 
 
-def _small_weights() -> keras.Initializer:
-    # Without normalisation layers, a deep sum of branches stays stable only if each starts small.
-    return keras.initializers.VarianceScaling(0.2, distribution="uniform")
-
-
 def _residuals(hidden: Any, dilations: Sequence[int], name: str) -> Any:
     for number, dilation in enumerate(dilations):
-        convolution = layers.Conv1D(
-            hidden.shape[-1],
-            3,
-            padding="same",
-            dilation_rate=dilation,
-            activation="relu",
-            kernel_initializer=_small_weights(),
-            name=f"{name}_{number}",
-        )
-        hidden = layers.Add(name=f"{name}_{number}_sum")([hidden, convolution(hidden)])
+        hidden = ResidualConvolution(dilation, name=f"{name}_{number}")(hidden)
     return hidden
 
 
 def _lengthen(hidden: Any, stride: int, width: int, name: str, bias: float = 0.0) -> Any:
     start = keras.initializers.Constant(bias)
     folded = layers.Dense(
-        stride * width, kernel_initializer=_small_weights(), bias_initializer=start, name=f"{name}_fold"
+        stride * width, kernel_initializer=small_weights(), bias_initializer=start, name=f"{name}_fold"
     )
     return layers.Reshape((-1, width), name=name)(folded(hidden))
 

@@ -52,7 +52,7 @@ class WindowRecipe(Recipe):
 
 @dataclass(frozen=True)
 class RemixRecipe(Recipe):
-    """AdamW on remixed homes, with an absolute-error loss, a loss on the gates, and averaged weights.
+    """Muon on remixed homes, with an absolute-error loss, a loss on the gates, and averaged weights.
 
     Attributes:
         steps: The length of a run with no other limit.
@@ -62,7 +62,7 @@ class RemixRecipe(Recipe):
         standby: Whether to estimate each appliance's usual standby power while it is off.
     """
 
-    batch_size: int = 16
+    batch_size: int = 32
     learning_rate: float = 0.003
     weight_decay: float = 0.02
     steps: int = 10_000

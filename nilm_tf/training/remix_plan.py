@@ -20,6 +20,7 @@ from nilm_tf.training.losses import absolute_error, gate_error
 from nilm_tf.training.task import Job, Loss, Objective, Plan, Task
 
 _EPOCH_STEPS = 200
+_OUTPUT_LAYERS = ("gate_", "power_")
 
 
 class WarmUpThenDecay(keras.optimizers.schedules.LearningRateSchedule):
@@ -48,8 +49,13 @@ def plan_remix(job: Job, recipe: RemixRecipe) -> Plan:
             _inherit(network, gated, names, job.start[0])
         gated.standby.assign([remixer.standby(name) * recipe.standby for name in names])
 
-    optimizer = keras.optimizers.AdamW(
-        WarmUpThenDecay(recipe.learning_rate), recipe.weight_decay, beta_2=0.99, global_clipnorm=1.0
+    optimizer = keras.optimizers.Muon(
+        WarmUpThenDecay(recipe.learning_rate),
+        weight_decay=recipe.weight_decay,
+        momentum=0.9,
+        adam_beta_2=0.99,
+        exclude_layers=list(_OUTPUT_LAYERS),
+        global_clipnorm=1.0,
     )
     task = Task(
         name=job.architecture.name,
@@ -91,7 +97,7 @@ def _inherit(network: keras.Model, gated: GatedPower, names: tuple[str, ...], ea
     here, there = [names.index(name) for name in shared], [earlier.appliances.index(name) for name in shared]
     for layer, trained in zip(network.layers, earlier.network.layers, strict=True):
         for variable, weights in zip(layer.weights, trained.get_weights(), strict=True):
-            if layer is gated or layer.name.startswith(("gate", "power")):
+            if layer is gated or layer.name.startswith(_OUTPUT_LAYERS):
                 by_appliance = np.array(variable.numpy()).reshape(-1, len(names))
                 by_appliance[:, here] = weights.reshape(-1, len(earlier.appliances))[:, there]
                 weights = by_appliance.reshape(variable.shape)

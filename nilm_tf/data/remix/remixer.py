@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import mode
 
 import numpy as np
 from numpy.random import Generator
@@ -11,7 +12,7 @@ from nilm_tf.data.batches import Batch
 from nilm_tf.data.house import House, Watts
 from nilm_tf.data.remix.parts import Parts, standby_watts
 from nilm_tf.data.remix.simulated import likeliest_region, running_watts, simulated_tracks
-from nilm_tf.data.remix.tracks import Track
+from nilm_tf.data.remix.tracks import Rhythm, Track
 from nilm_tf.data.simulator import OTHER_KINDS, TARGET_KINDS
 from nilm_tf.data.windows import cut, enclosing
 
@@ -26,7 +27,8 @@ class Mix:
         real_share: The share of windows that are a house as it was measured.
         simulated_share: The share of added appliances that come from the simulator. At 0, it is not used at all.
         distractors: The mean number of other loads added to a remixed window.
-        presence: The chance that a remixed window gains a use of each appliance that is not always cycling.
+        presence: The chance that a remixed window gains a use of an appliance with long cycles.
+        brief_uses: The mean number of uses that it gains of one that runs for minutes, such as a kettle.
         power_spread: An added device's power is scaled by up to this factor, either way.
         time_spread: The same for its duration.
         coarsening: Some windows are made up to this many times coarser, so that the model takes such data.
@@ -35,8 +37,9 @@ class Mix:
     real_share: float = 0.2
     simulated_share: float = 0.35
     distractors: float = 2.0
-    presence: float = 0.4
-    power_spread: float = 1.3
+    presence: float = 0.3
+    brief_uses: float = 1.2
+    power_spread: float = 1.35
     time_spread: float = 1.4
     coarsening: float = 2.0
 
@@ -52,7 +55,7 @@ class Pool:
             *(simulated_share / len(simulated) for _ in simulated),
         ]
         self._cumulative = np.cumsum(shares)
-        self.continuous = 2 * sum(track.continuous for track in self.tracks) > len(self.tracks)
+        self.rhythm = mode(track.rhythm for track in self.tracks) if self.tracks else None
 
     def draw(self, rng: Generator) -> Track:
         return self.tracks[np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])]
@@ -69,7 +72,7 @@ class Remixer:
         self.appliances, self.length, self.mix, self.seed = appliances, length, mix, seed
         self.homes = [Parts.of(house, appliances) for house in houses]
         # Variety between homes teaches more than the length of any one.
-        self._cumulative = np.cumsum([len(home.positions) ** 0.25 for home in self.homes])
+        self._cumulative = np.cumsum([len(home.positions) ** 0.4 for home in self.homes])
         rng, period = np.random.default_rng([seed, 0]), houses[0].period
         measured = {
             name: [home.tracks[name] for home in self.homes if name in home.tracks and home.tracks[name].weight]
@@ -85,7 +88,11 @@ class Remixer:
             for name, tracks in measured.items()
         }
         others = [kind for kind in (*OTHER_KINDS, *TARGET_KINDS) if kind not in appliances]
-        circuits = [track for house in houses for track in _other_circuits(house, appliances)]
+        circuits = []
+        for house, home in zip(houses, self.homes, strict=True):
+            # An appliance with no submeter may be on any circuit that is used in the same way.
+            suspect = {self.pools[name].rhythm for name in appliances if name not in home.tracks}
+            circuits += [track for track in _other_circuits(house, appliances) if track.rhythm not in suspect]
         self.distractors = Pool(circuits, simulated(others, 20), 0.5 if circuits else 1)
 
     def standby(self, name: str) -> float:
@@ -120,13 +127,18 @@ class Remixer:
                 mains += cut(home.tracks[name].on_mains, *span)[0]
             else:
                 target[:] = 0 * cut(home.truths[name], *span, 0)[0]
-            if real or not pool.tracks or (pool.continuous and name not in home.tracks):
+            if real or not pool.tracks or (pool.rhythm is Rhythm.CONTINUOUS and name not in home.tracks):
                 continue
-            if rng.random() < (0.9 if pool.continuous else self.mix.presence):
+            for _ in range(self._uses(rng, pool)):
                 self._add(rng, pool.draw(rng), mains, target)
         if not real and self.distractors.tracks:
             for _ in range(rng.poisson(self.mix.distractors)):
                 self._add(rng, self.distractors.draw(rng), mains)
+
+    def _uses(self, rng: Generator, pool: Pool) -> int:
+        if pool.rhythm is Rhythm.BRIEF:
+            return rng.poisson(self.mix.brief_uses)
+        return int(rng.random() < (0.9 if pool.rhythm is Rhythm.CONTINUOUS else self.mix.presence))
 
     def _add(self, rng: Generator, track: Track, mains: Watts, target: Watts | None = None) -> None:
         positions = track.excerpt(rng, self.length, self.mix.time_spread)
@@ -136,7 +148,9 @@ class Remixer:
             target += gain * track.metered.take(positions, mode="wrap")
 
     def _degrade(self, rng: Generator, window: Watts) -> None:
-        """Imitate a slower meter, and the held value that follows the last reading before a gap or of a live feed."""
+        """Imitate a lagging meter, a slower one, and the value that is held past a gap or a live feed's end."""
+        if rng.random() < 0.25:
+            window[0, 1:] += np.float32(rng.uniform(0, 0.6)) * (window[0, :-1] - window[0, 1:])
         if self.mix.coarsening > 1 and rng.random() < 0.15:
             _coarsen(window, rng.choice([self.mix.coarsening, rng.uniform(1, self.mix.coarsening)]), rng)
         if rng.random() < 0.15:

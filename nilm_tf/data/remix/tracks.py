@@ -1,6 +1,7 @@
 """One device's power, ready to be added to another home."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Self
 
 import numpy as np
@@ -13,8 +14,17 @@ from nilm_tf.data.windows import Indices
 
 # A device that runs for more of the time than this, such as a fridge, is in every window of its home.
 _CONTINUOUS_DUTY = 0.15
+_BRIEF_SECONDS = 600
 # More activations of one device add little variety, so its weight stops growing here.
 _ENOUGH_ACTIVATIONS = 25
+
+
+class Rhythm(Enum):
+    """How a device is used: all day like a fridge, for minutes like a kettle, or in long cycles like a washer."""
+
+    CONTINUOUS = auto()
+    BRIEF = auto()
+    LONG = auto()
 
 
 @dataclass(frozen=True)
@@ -25,20 +35,22 @@ class Track:
         metered: What its submeter shows.
         on_mains: What it adds to the mains.
         activations: The spans in which it runs.
-        continuous: Whether it cycles all day, rather than being used now and then.
     """
 
     metered: Watts
     on_mains: Watts
     activations: Indices
-    continuous: bool
+    rhythm: Rhythm
 
     @classmethod
     def of(cls, metered: Watts, on_mains: Watts, period: int, appliance: Appliance) -> Self:
         activations = find_activations(metered, period, appliance)
-        running = (activations[:, 1] - activations[:, 0]).sum()
-        continuous = len(activations) >= 5 and running > _CONTINUOUS_DUTY * np.isfinite(metered).sum()
-        return cls(np.nan_to_num(metered), np.nan_to_num(on_mains), activations, bool(continuous))
+        lengths = activations[:, 1] - activations[:, 0]
+        if len(lengths) >= 5 and lengths.sum() > _CONTINUOUS_DUTY * np.isfinite(metered).sum():
+            rhythm = Rhythm.CONTINUOUS
+        else:
+            rhythm = Rhythm.BRIEF if 2 * (lengths * period < _BRIEF_SECONDS).sum() > len(lengths) else Rhythm.LONG
+        return cls(np.nan_to_num(metered), np.nan_to_num(on_mains), activations, rhythm)
 
     @property
     def weight(self) -> float:
