@@ -1,45 +1,35 @@
 """The estimator that joins data, training and inference."""
 
 import html
-import logging
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import pandas as pd
 
 from nilm_tf import models, presets
-from nilm_tf.appliances import canonical_name, lookup
-from nilm_tf.card import ModelCard, versions
+from nilm_tf.appliances import canonical_name
+from nilm_tf.card import ModelCard, describe_training
 from nilm_tf.data.house import House, Watts
-from nilm_tf.data.solar import hidden_by_generation
+from nilm_tf.data.intake import Home, Homes, as_house, as_houses, check_resolution, loads_only
 from nilm_tf.data.splitting import split
 from nilm_tf.errors import NilmError
-from nilm_tf.evaluation import score_houses
+from nilm_tf.evaluation import check_scorable, score_houses
 from nilm_tf.files import PathLike, check_output
 from nilm_tf.inference.cycles import sample_cycles
 from nilm_tf.inference.estimator import Estimator
 from nilm_tf.metrics import score_records
 from nilm_tf.models.architecture import AnyLength, Sizes
+from nilm_tf.models.rebuilding import checked_sizes
 from nilm_tf.models.recipes import Recipe
 from nilm_tf.models.scaled_network import ScaledNetwork
 from nilm_tf.storage import read_model, write_model
-from nilm_tf.training.fitting import check_limits, train
-from nilm_tf.training.preparation import choose_appliances, count_activations
+from nilm_tf.training import preparation
+from nilm_tf.training.fitting import check_limits, training
 from nilm_tf.training.step import available_devices
 from nilm_tf.training.task import Job
-
-logger = logging.getLogger(__name__)
-
-Home = House | pd.Series | pd.DataFrame
-Homes = Home | Iterable[Home] | Mapping[object, Home]
-
-# Meters' intervals jitter, so data is too coarse only when it is clearly past the limit.
-_INTERVAL_TOLERANCE = 1.1
-_COARSEST_TRAINING_SECONDS = 300
 
 
 class Disaggregator:
@@ -53,6 +43,7 @@ class Disaggregator:
         sizes: Arguments of the architecture's `build`, such as `{"window": 99}`.
         recipe: Training settings, in place of the architecture's own.
         start_from: A trained model, its file or a preset's name, to fine-tune. It sets the architecture and period.
+        mixed_precision: Train in half precision, which is faster on a GPU. The trained model is float32 all the same.
 
     Attributes:
         card: Once fitted, what the model says about itself.
@@ -74,6 +65,7 @@ class Disaggregator:
         sizes: Sizes | None = None,
         recipe: Recipe | None = None,
         start_from: "Disaggregator | PathLike | None" = None,
+        mixed_precision: bool = False,
     ) -> None:
         self.model = model
         self.appliances = appliances
@@ -82,6 +74,7 @@ class Disaggregator:
         self.sizes = sizes
         self.recipe = recipe
         self.start_from = start_from
+        self.mixed_precision = mixed_precision
         self._card: ModelCard | None = None
         self.networks: Sequence[ScaledNetwork] = ()
 
@@ -125,82 +118,55 @@ class Disaggregator:
             save_to: A `.keras` file for the result. Checkpoints are kept beside it until then, and the same call
                 resumes from them after an interruption.
         """
-        counts = check_limits(max_minutes, steps)
+        limits = check_limits(max_minutes, steps)
         if save_to is not None:
             check_output(save_to, suffixes=(".keras",))
         devices = available_devices()
         start = self.start_from if isinstance(self.start_from, Disaggregator | None) else load(self.start_from)
-        job, measured = self._job(_as_houses(houses, self.period), start)
-        activations = count_activations(measured, [name for name in job.appliances if _metered(measured, name)])
-        recipe = self.recipe or job.architecture.recipe.adapted(bool(counts or max_minutes), fine_tuning=bool(start))
+        job, measured = self._job(houses, start)
+        activations = preparation.count_activations(measured, job.appliances)
+        recipe = self.recipe or job.architecture.recipe.adapted(bool(steps or max_minutes), fine_tuning=bool(start))
         folder = None if save_to is None else Path(f"{save_to}.checkpoint")
-        plan, outcome, checkpoint = train(job, recipe, devices, counts, max_minutes, folder)
-        findings = plan.review()
-        for warning in findings.warnings:
-            logger.warning("Warning: %s", warning)
-
-        provenance = {
-            "data": [{"house": house.name, "samples": len(house), "sha256": house.checksum()} for house in measured],
-            "activations": activations,
-            "seed": self.seed,
-            "steps": outcome.steps,
-            "seconds": round(outcome.seconds, 1),
-            "recipe": asdict(recipe),
-            "devices": devices.replicas,
-            "versions": versions(),
-            "started_from": start.card.provenance if start else None,
-            **findings.facts,
-        }
-        thresholds = {name: lookup(name).on_watts for name in job.appliances}
-        max_period = max(plan.max_period, *(house.resolution for house in measured))
-        self.__dict__.pop("estimator", None)
-        self.networks = plan.networks
-        self._card = ModelCard(
-            job.architecture.name, job.period, max_period, list(job.appliances), thresholds, provenance, outcome.history
-        )
-        self._card.notes.extend(findings.warnings)
-        if isinstance(job.architecture.geometry, AnyLength):  # The others take too long for a time-limited run.
-            self._record_known_error(split(measured, job.appliances)[1])
-        if save_to is not None and checkpoint and devices.is_chief:
-            self.save(save_to)
-            checkpoint.remove()
+        with training(job, recipe, devices, limits, self.mixed_precision, folder) as trained:
+            self.__dict__.pop("estimator", None)
+            self.networks = trained.networks
+            self._card = describe_training(job, measured, trained, activations, start.card if start else None)
+            if isinstance(job.architecture.geometry, AnyLength):  # The others take too long for a time-limited run.
+                self._record_known_error(split(measured, job.appliances)[1])
+            if save_to is not None and devices.is_chief:
+                self.save(save_to)
         return self
 
-    def _job(self, houses: list[House], start: "Disaggregator | None") -> tuple[Job, list[House]]:
+    def _job(self, data: Homes, start: "Disaggregator | None") -> tuple[Job, list[House]]:
         """The job, and its houses as they were measured."""
         architecture = models.get(start.card.model if start else self.model)
+        houses = as_houses(data, start.card.period if start else self.period)
         period = start.card.period if start else self.period or max(house.period for house in houses)
-        if start and (self.period not in (None, period) or self.model not in ("gated", architecture.name)):
+        changed = self.period not in (None, period) or self.model not in ("gated", architecture.name) or self.sizes
+        if start and changed:
             raise NilmError(
-                f"Fine-tuning keeps the model ({architecture.name}) and its period ({period} s). Omit them."
+                f"Fine-tuning keeps the model ({architecture.name}), its sizes and its period ({period} s). Omit them."
             )
         if self.seed < 0:
             raise NilmError(f"The seed is {self.seed}. Give 0 or more.")
-        for house in houses:
-            _check_resolution(house, start.card.max_period if start else _COARSEST_TRAINING_SECONDS)
+        measured = preparation.at_period(houses, period, start.card.max_period if start else None)
         asked = [self.appliances] if isinstance(self.appliances, str) else self.appliances
-        appliances = choose_appliances(asked, houses, start.card.appliances if start else ())
-        measured = [_without_generation(house.resample(period)) for house in houses]
-        taught = measured
-        if start and (unmetered := [name for name in appliances if not _metered(measured, name)]):
-            # The starting model's estimates stand in for missing submeters, so that it does not forget them.
-            taught = [
-                replace(house, appliances={**house.appliances, **dict(start.predict(house)[unmetered].items())})
-                for house in measured
-            ]
+        names = preparation.choose_appliances(asked, houses, start.card.appliances if start else ())
+        taught = preparation.with_estimates(measured, names, start.predict) if start else measured
+        sizes = checked_sizes(architecture, names, int(period), self.sizes or {})
         earlier = start.networks if start else ()
-        return Job(architecture, taught, appliances, period, self.sizes or {}, self.seed, earlier), measured
+        return Job(architecture, taught, names, int(period), sizes, int(self.seed), earlier), measured
 
     def _record_known_error(self, held_out: list[House]) -> None:
         if held_out:
-            scores = score_houses([(house, self.predict(house)) for house in held_out], quiet=True)
+            scores = score_houses([(house, self.predict(house)) for house in held_out])
             source = "the last tenth of the training homes; expect more error in other homes"
             self._card = replace(self.card, scores=score_records(scores), scores_source=source)
 
     def prepare(self, data: Home) -> House:
         """The data as a house at the model's period. Data that is too coarse is refused."""
-        house = data if isinstance(data, House) else _from_pandas(data, self.card.period)
-        _check_resolution(house, self.card.max_period)
+        house = as_house(data, self.card.period)
+        check_resolution(house, self.card.max_period)
         return house.resample(self.card.period)
 
     def predict(self, data: Home, *, every: int = 1, capped: bool = True) -> pd.DataFrame:
@@ -216,17 +182,13 @@ class Disaggregator:
         if every < 1:
             raise NilmError(f"every is {every}. Give 1 or more.")
         house = self.prepare(data)
-        watts = self.estimator(_without_generation(house).mains, every, capped)
+        watts = self.estimator(loads_only(house).mains, every, capped)
         return pd.DataFrame(watts.T, house.index, [*self.card.appliances, "other"], copy=False)
 
     def evaluate(self, data: Homes, *, every: int = 1, capped: bool = True) -> pd.DataFrame:
         """Scores against the submeters, a row per appliance, beside always-zero's. Several houses are pooled."""
-        houses = [self.prepare(house) for house in _as_houses(data, self.card.period)]
-        if not any(_metered(houses, name) for name in self.card.appliances):
-            raise NilmError(
-                f"Scoring needs a submeter that overlaps the mains, for one of: {', '.join(self.card.appliances)}. "
-                "For estimates without scores, use `nilm-tf disaggregate`."
-            )
+        houses = [self.prepare(house) for house in as_houses(data, self.card.period)]
+        check_scorable(houses, self.card.appliances)
         return score_houses([(house, self.predict(house, every=every, capped=capped)) for house in houses])
 
     def sample_cycles(self, appliance: str, count: int = 16, seed: int = 0) -> Watts:
@@ -239,6 +201,17 @@ class Disaggregator:
     def save(self, path: PathLike) -> None:
         """Write one `.keras` file that `nilm_tf.load` opens."""
         write_model(path, self.card, self.networks)
+
+    def export(self, path: PathLike, format: str = "savedmodel") -> None:
+        """Write the model for another runtime, as a function from mains watts to each appliance's watts.
+
+        Args:
+            path: The file, or for a SavedModel the folder.
+            format: `savedmodel`, `litert` or `onnx`. The last two need the extra of the same name.
+        """
+        from nilm_tf.export import export  # The converters are slow to import, and build on this module.
+
+        export(self, path, format)
 
     def _facts(self) -> dict[str, str]:
         card = self.card
@@ -262,41 +235,3 @@ class Disaggregator:
 def load(model: PathLike = presets.DEFAULT) -> Disaggregator:
     """Open a `.keras` file that `Disaggregator.save` wrote, or a preset by its name. No code in the file runs."""
     return Disaggregator.from_networks(*read_model(presets.locate(model)))
-
-
-def _from_pandas(data: object, period: int | None) -> House:
-    if not isinstance(data, pd.Series | pd.DataFrame):
-        raise NilmError(
-            f"Expected a House, or a pandas Series indexed by time, not {type(data).__name__}. "
-            "For a file, use one of the houses that nilm_tf.read returns."
-        )
-    return House.from_pandas(data, period)
-
-
-def _as_houses(data: Homes, period: int | None) -> list[House]:
-    homes = data.values() if isinstance(data, Mapping) else [data] if isinstance(data, Home | str | Path) else data
-    houses = [home if isinstance(home, House) else _from_pandas(home, period) for home in homes]
-    if not houses:
-        raise NilmError("No house was given. Pass at least one.")
-    return houses
-
-
-def _metered(houses: Sequence[House], name: str) -> bool:
-    return any(name in house.appliances for house in houses)
-
-
-def _check_resolution(house: House, limit: float) -> None:
-    if house.resolution > limit * _INTERVAL_TOLERANCE:
-        raise NilmError(
-            f"{house.name} is too coarse: it has a reading every {house.resolution:g} s, and the limit is {limit:g} s. "
-            "Log the meter more often, or train a model at a period that suits the data."
-        )
-
-
-def _without_generation(house: House) -> House:
-    hidden = hidden_by_generation(house)
-    if not hidden.any():
-        return house
-    hours = hidden.sum() * house.period / 3600
-    logger.warning("%s: %.1f hours are left unknown, because solar generation hides the loads.", house.name, hours)
-    return replace(house, mains=np.where(hidden, np.float32(np.nan), house.mains))

@@ -30,29 +30,39 @@ def train(
     start_from: Annotated[
         str | None, typer.Option("--from", metavar="MODEL", help="Fine-tune this model file or preset.")
     ] = None,
+    mixed_precision: Annotated[
+        bool, typer.Option("--mixed-precision", help="Train in half precision, which is faster on a GPU.")
+    ] = False,
     *,
     options: DataOptions,
 ) -> None:
     """Train a model on homes with submeters. After an interruption, the same command resumes."""
     check_output(out, [*data, *filter(None, [start_from])], (".keras",))
-    if steps is not None and not all(count.isdigit() for count in split(steps)):
+    if steps is not None and not all(count.isdecimal() for count in split(steps)):
         raise NilmError(f"--steps is {steps}. Give a whole number above 0.")
     counts = None if steps is None else [int(count) for count in split(steps)]
-    houses = [house for source in data for house in options.read(source, period).values()]
+    chosen = None if appliances is None else split(appliances)
+    sources = [source for path in data for source in options.sources(path).values()]
+    request = options.request(period)
 
     start_quietly()
     from nilm_tf import models
     from nilm_tf.disaggregator import Disaggregator, load
+    from nilm_tf.training.fitting import check_limits
+    from nilm_tf.training.reading import read_for_training
     from nilm_tf.training.step import available_devices
 
+    check_limits(max_minutes, counts)
     is_chief = available_devices().is_chief  # A cluster must be joined before any model is built.
     start = load(start_from) if start_from else None
-    recipe = None
-    if batch_size:
-        usual = models.get(start.card.model if start else model).recipe
-        recipe = replace(usual.adapted(bool(counts or max_minutes), bool(start)), batch_size=batch_size)
-    chosen = None if appliances is None else split(appliances)
-    trained = Disaggregator(model, chosen, period=period, seed=seed, recipe=recipe, start_from=start)
+    recipe = models.get(start.card.model if start else model).recipe.adapted(bool(counts or max_minutes), bool(start))
+    recipe = replace(recipe, batch_size=batch_size or recipe.batch_size)
+    if start and period is None:
+        request = replace(request, period=start.card.period)
+    houses = read_for_training(sources, request, recipe, chosen, start.card.appliances if start else ())
+    trained = Disaggregator(
+        model, chosen, period=period, seed=seed, recipe=recipe, start_from=start, mixed_precision=mixed_precision
+    )
     card = trained.fit(houses, max_minutes=max_minutes, steps=counts, save_to=out).card
     if is_chief:
         taken = ",".join(map(str, card.provenance["steps"]))

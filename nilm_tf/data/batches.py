@@ -8,7 +8,7 @@ import numpy as np
 from nilm_tf.appliances import lookup
 from nilm_tf.data.house import House
 from nilm_tf.data.scaling import Scaling
-from nilm_tf.data.windows import Indices, bridged, cut, enclosing, joined, stretches
+from nilm_tf.data.windows import bridged, cut, enclosing, joined, stretches
 
 Batch = dict[str, np.ndarray]
 
@@ -38,17 +38,17 @@ class WindowBatches:
         self.target = joined(house.appliances[appliance] for house in houses)
         self.target[np.isnan(joined(house.mains for house in houses))] = np.nan
         self.stretches = stretches(self.mains)
-        self.midpoints = np.flatnonzero(~np.isnan(self.target))
+        self.midpoints = np.flatnonzero(~np.isnan(self.target)).astype(np.int32)  # Half the memory, over years.
         self.active = np.flatnonzero(self.target >= lookup(appliance).running_watts)
-        self._order = lru_cache(maxsize=2)(self._shuffled)
+        self._order = lru_cache(maxsize=1)(self._shuffled)
 
     def __len__(self) -> int:
         return len(self.midpoints)
 
-    def _shuffled(self, repetition: int) -> Indices:
+    def _shuffled(self, repetition: int) -> np.ndarray:
         return np.random.default_rng([self.seed, 0, repetition]).permutation(self.midpoints)
 
-    def around(self, midpoints: Indices) -> Batch:
+    def around(self, midpoints: np.ndarray) -> Batch:
         """The windows centred on these samples."""
         starts, bounds = midpoints - self.window // 2, enclosing(self.stretches, midpoints)
         mains = cut(self.mains, starts, self.window, bounds)

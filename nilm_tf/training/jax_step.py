@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import jax
@@ -52,25 +52,32 @@ class JaxStep:
         losses = []
         for objective in self.task.objectives:
             values, loss, gradients = self._gradients(objective, values, self._parts(batch))
-            with self._scope(values) as scope:
-                objective.optimizer.apply(gradients, objective.variables)
-            values = [scope.get_current_value(variable) for variable in self.state]
+            values = self._updated(objective, values, gradients)
             losses.append(loss)
         return losses[0], values
+
+    def _updated(self, objective: Objective, values: Arrays, gradients: Arrays) -> Arrays:
+        current = dict(zip(map(id, self.state), values, strict=True))
+        groups = (objective.optimizer.variables, objective.variables)
+        slots, weights = ([current[id(variable)] for variable in group] for group in groups)
+        weights, slots = objective.optimizer.stateless_apply(slots, gradients, weights)
+        current.update(zip(map(id, chain(*groups)), [*slots, *weights], strict=True))
+        return [current[id(variable)] for variable in self.state]
 
     def _gradients(self, objective: Objective, values: Arrays, parts: Batch) -> tuple[Arrays, jax.Array, Arrays]:
         places = {id(variable): place for place, variable in enumerate(self.state)}
         moved = [places[id(variable)] for variable in objective.variables]
         passes = len(next(iter(parts.values())))
 
-        def loss_of(values: Arrays, part: Batch) -> tuple[jax.Array, Arrays]:
+        def loss_of(values: Arrays, part: Batch) -> tuple[jax.Array, tuple[jax.Array, Arrays]]:
             with self._scope(values) as scope:
                 loss = objective.loss(part, True).mean() / passes
-            return loss, [scope.get_current_value(variable) for variable in self.state]
+                scaled = objective.optimizer.scale_loss(loss)
+            return scaled, (loss, [scope.get_current_value(variable) for variable in self.state])
 
         def add(carried: tuple[Arrays, Arrays], part: Batch) -> tuple[tuple[Arrays, Arrays], jax.Array]:
             values, sums = carried
-            (loss, values), gradients = jax.value_and_grad(loss_of, has_aux=True, allow_int=True)(values, part)
+            (_, (loss, values)), gradients = jax.value_and_grad(loss_of, has_aux=True, allow_int=True)(values, part)
             return (values, [total + gradients[place] for total, place in zip(sums, moved, strict=True)]), loss
 
         (values, gradients), losses = jax.lax.scan(add, (values, [jnp.zeros_like(values[at]) for at in moved]), parts)
@@ -85,6 +92,9 @@ class JaxDevice:
 
     def scope(self) -> AbstractContextManager[Any]:
         return nullcontext()
+
+    def share_statistics(self, network: keras.Model) -> None:
+        """One device sees the whole batch already."""
 
     def step(self, task: Task) -> JaxStep:
         return JaxStep(task)

@@ -4,19 +4,36 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
 from nilm_tf.errors import NilmError
 from nilm_tf.training.checkpoint import Checkpoint
+from nilm_tf.training.interruption import held_signals
 from nilm_tf.training.run import Run
-from nilm_tf.training.step import Devices
+from nilm_tf.training.step import Devices, agree
 from nilm_tf.training.task import Plan
 
 logger = logging.getLogger(__name__)
 
 _REPORT_SECONDS = 10.0
+_FEW_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Limits:
+    """When a run ends, if not by its recipe.
+
+    Attributes:
+        steps: A limit for each stage, in place of its tasks' own.
+        seconds: A limit for the whole run, shared evenly between stages.
+        began: When the clock started, by `time.monotonic`.
+    """
+
+    steps: Sequence[int] | None = None
+    seconds: float | None = None
+    began: float = field(default_factory=time.monotonic)
 
 
 @dataclass(frozen=True)
@@ -39,26 +56,15 @@ class TrainingLoop:
     Args:
         plan: What to train.
         devices: Where.
-        steps: A limit for each stage, in place of its tasks' own.
-        seconds: A limit for the whole run, shared evenly between stages.
+        limits: For how long.
         checkpoint: Where progress is saved, and resumed from.
-        began: When the clock started, by `time.monotonic`.
     """
 
-    def __init__(
-        self,
-        plan: Plan,
-        devices: Devices,
-        steps: Sequence[int] | None = None,
-        seconds: float | None = None,
-        checkpoint: Checkpoint | None = None,
-        began: float | None = None,
-    ) -> None:
+    def __init__(self, plan: Plan, devices: Devices, limits: Limits, checkpoint: Checkpoint | None = None) -> None:
         self.devices = devices
-        self.steps = steps
-        self.seconds = seconds
+        self.limits = limits
         self.checkpoint = checkpoint
-        self.began = time.monotonic() if began is None else began
+        self.began = limits.began
         self.stages = [[Run(task, devices.step(task)) for task in stage] for stage in plan.stages]
         self.runs = [run for stage in self.stages for run in stage]
 
@@ -67,9 +73,19 @@ class TrainingLoop:
         return time.monotonic() - self.began
 
     def run(self) -> Outcome:
-        for stage in range(self._resume(), len(self.stages)):
-            self._run_stage(stage)
+        try:
+            for stage in range(self._resume(), len(self.stages)):
+                self._run_stage(stage)
+        finally:
+            for run in self.runs:
+                run.close()
         steps = [max(run.progress.step for run in stage) for stage in self.stages]
+        if self.limits.seconds and min(steps) < _FEW_STEPS:
+            logger.warning(
+                "Warning: there was time for only %d step(s), so expect poor estimates. Give more minutes, "
+                "fewer appliances or a faster model.",
+                min(steps),
+            )
         return Outcome(steps, self.elapsed, [row for run in self.runs for row in run.progress.history])
 
     def _resume(self) -> int:
@@ -77,44 +93,51 @@ class TrainingLoop:
             return 0
         stage, seconds = self.checkpoint.restore(self.runs)
         self.began -= seconds
-        taken = max(run.progress.step for run in self.runs)
-        if self.devices.mean(taken) != taken:
+        if not agree(self.devices, sum(run.progress.step for run in self.runs)):
             raise NilmError(
                 f"The workers see different checkpoints. Put {self.checkpoint.path.parent} on shared storage."
             )
-        if taken:
+        if taken := max(run.progress.step for run in self.stages[stage]):
             logger.info("Resuming from step %d.", taken)
         return stage
 
-    def _limit(self, stage: int, run: Run) -> float:
-        if self.steps:
-            return self.steps[stage]
-        return math.inf if self.seconds else run.task.steps
+    def _steps_left(self, stage: int, run: Run) -> float:
+        if run.progress.stopped:
+            return 0
+        if self.limits.steps:
+            return self.limits.steps[stage] - run.progress.step
+        return math.inf if self.limits.seconds else run.task.steps - run.progress.step
 
     def _run_stage(self, stage: int) -> None:
-        runs = self.stages[stage]
-        deadline = self.seconds * (stage + 1) / len(self.stages) if self.seconds else math.inf
+        runs, seconds = self.stages[stage], self.limits.seconds
+        deadline = seconds * (stage + 1) / len(self.stages) if seconds else math.inf
         report_due, pace_from, rounds = self.elapsed + _REPORT_SECONDS, 0.0, 0
-        while active := [
-            run for run in runs if not run.progress.stopped and run.progress.step < self._limit(stage, run)
-        ]:
-            for run in active:
-                run.advance()
+        while active := [run for run in runs if self._steps_left(stage, run) > 0]:
+            self._round(stage, active)
             # The first round compiles, so the pace is measured after it.
             pace_from = pace_from if rounds else self.elapsed
             pace = (self.elapsed - pace_from) / max(rounds, 1)
             rounds += 1
-            time_left = deadline - self.elapsed - sum(run.validation_seconds for run in active)
-            if self.seconds and self.devices.mean(time_left - pace) <= 0:
+            time_left = deadline - self.elapsed - sum(run.closing_seconds(pace / len(active)) for run in active)
+            if seconds and self.devices.mean(time_left - pace) <= 0:
                 break
             if self.elapsed >= report_due:
                 report_due = self.elapsed + max(_REPORT_SECONDS, self.elapsed / 20)
-                steps_left = max(self._limit(stage, run) - run.progress.step for run in active)
+                steps_left = max(self._steps_left(stage, run) for run in active)
                 _report(active, min(time_left, steps_left * pace if pace else math.inf))
-            if self.checkpoint and self.devices.is_chief and self.checkpoint.is_due():
-                self.checkpoint.save(self.runs, stage, self.elapsed)
         for run in runs:
             run.finish()
+
+    def _round(self, stage: int, active: Sequence[Run]) -> None:
+        """Bring the runs level, one step further on. A checkpoint may fall between any two of them."""
+        checkpoint = self.checkpoint if self.devices.is_chief else None
+        step = min(run.progress.step for run in active)
+        for run in active:
+            with held_signals(checkpoint is not None) as interrupted:
+                if run.progress.step == step:
+                    run.advance()
+                if checkpoint and (interrupted or checkpoint.is_due()):
+                    checkpoint.save(self.runs, stage, self.elapsed)
 
 
 def _report(runs: Sequence[Run], seconds_left: float) -> None:

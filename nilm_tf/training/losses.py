@@ -31,6 +31,6 @@ def absolute_error(target: Any, estimate: Any, weights: Any) -> Any:
 
 def gate_error(target: Any, logits: Any, on_watts: Any, weights: Any) -> Any:
     """The cross-entropy of on/off logits against `target >= on_watts`, reduced like `absolute_error`."""
-    target, known = _masked(target)
+    (target, known), logits = _masked(target), ops.cast(logits, "float32")
     entropy = ops.softplus(logits) - logits * ops.cast(target >= on_watts, target.dtype)
     return ops.sum(ops.mean(entropy * known, axis=1) * weights, axis=-1)

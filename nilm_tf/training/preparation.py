@@ -1,21 +1,45 @@
-"""Checking, before any training starts, that the houses can teach what is asked."""
+"""Making a job of what was asked, and checking before any training starts that the houses can teach it."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from nilm_tf.appliances import APPLIANCES, canonical_name, lookup
 from nilm_tf.data.activations import find_activations
 from nilm_tf.data.house import House
+from nilm_tf.data.intake import check_resolution, loads_only
 from nilm_tf.data.splitting import split, usable
 from nilm_tf.errors import NilmError
 
 logger = logging.getLogger(__name__)
 
+_COARSEST_SECONDS = 300
 _FEW_ACTIVATIONS = 5
 _FEWEST_SAMPLES = 100
 _RESERVED = ("time", "mains", "other")
+
+
+def at_period(houses: Sequence[House], period: int, max_period: float | None) -> list[House]:
+    """The houses on the grid that they train on. One too coarse for `max_period`, or for any model, is refused."""
+    resampled = [house.resample(period) for house in houses]
+    for house in resampled:
+        check_resolution(house, max_period or _COARSEST_SECONDS)
+    return [loads_only(house) for house in resampled]
+
+
+def with_estimates(houses: list[House], names: Sequence[str], predict: Callable[[House], pd.DataFrame]) -> list[House]:
+    """The houses with a model's estimates in place of missing submeters, so that fine-tuning does not forget them."""
+    missing = [name for name in names if not _metered(houses, name)]
+    if not missing:
+        return houses
+    return [replace(each, appliances={**each.appliances, **dict(predict(each)[missing].items())}) for each in houses]
+
+
+def _metered(houses: Sequence[House], name: str) -> bool:
+    return any(name in house.appliances for house in houses)
 
 
 def choose_appliances(
@@ -47,9 +71,9 @@ def choose_appliances(
 
 
 def count_activations(houses: Sequence[House], appliances: Sequence[str]) -> dict[str, int]:
-    """Each appliance's activations in the training part. Too little to learn from is refused, or warned of."""
+    """Each metered appliance's activations in the training part. Too little data is refused, or warned of."""
     counts = {}
-    for name in appliances:
+    for name in (name for name in appliances if _metered(houses, name)):
         training, _ = split(houses, [name])
         if not training:
             raise NilmError(

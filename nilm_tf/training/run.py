@@ -22,11 +22,6 @@ def read_variables(variables: Sequence[keras.Variable]) -> list[np.ndarray]:
     return [np.array(variable.numpy()) for variable in variables]
 
 
-def assign_variables(variables: Sequence[keras.Variable], values: Sequence[np.ndarray]) -> None:
-    for variable, value in zip(variables, values, strict=True):
-        variable.assign(value)
-
-
 @dataclass
 class Progress:
     """All that a run remembers, apart from arrays."""
@@ -44,6 +39,7 @@ class Run:
 
     Attributes:
         kept: The weights to end with: the best so far, or the running average.
+        first_step_seconds: How long the first step took, which compiles.
         validation_seconds: How long the last validation took.
     """
 
@@ -52,15 +48,17 @@ class Run:
         self.step = step
         self.progress = Progress()
         self.kept: list[np.ndarray] = []
+        self.first_step_seconds = 0.0
         self.validation_seconds = 0.0
         self._batches: Iterator[Any] | None = None
 
     def advance(self) -> None:
         """Take one step, and end the epoch if it is complete."""
-        progress = self.progress
+        progress, began = self.progress, time.monotonic()
         if self._batches is None:
             self._batches = self.step.batches(progress.step)
         loss = self.step.train(next(self._batches))
+        self.first_step_seconds = self.first_step_seconds or time.monotonic() - began
         if not math.isfinite(loss):
             raise NilmError(
                 f"Training {self.task.name} diverged at step {progress.step + 1}. Check the data for impossible "
@@ -79,8 +77,22 @@ class Run:
             # With no earlier weights to choose between, validation would only overrun a short time limit.
             self._end_epoch(validate=bool(self.kept))
         if self.kept:
-            assign_variables(self.task.variables, self.kept)
+            for variable, value in zip(self.task.variables, self.kept, strict=True):
+                variable.assign(value)
+        self.close()
+
+    def close(self) -> None:
+        """Stop cutting batches ahead."""
         self._batches = None
+
+    def closing_seconds(self, step_seconds: float) -> float:
+        """The time to keep for validation, if the run is to take one more step and then finish."""
+        if self.validation_seconds or self.task.validation is None:
+            return self.validation_seconds
+        if not self.kept and (self.progress.step + 1) % self.task.epoch_steps:
+            return 0.0
+        # None has been timed. It compiles as the first step did, and then costs well under a tenth of an epoch.
+        return self.first_step_seconds + step_seconds * self.task.epoch_steps / 10
 
     def _average(self) -> None:
         share = (_AVERAGE_POWER + 1) / (self.progress.step // _AVERAGE_EVERY + _AVERAGE_POWER)
@@ -111,5 +123,5 @@ class Run:
             self.kept = read_variables(self.task.variables)
         else:
             progress.stale_epochs += 1
-            progress.stopped = progress.stale_epochs == self.task.patience
+            progress.stopped = self.task.patience is not None and progress.stale_epochs >= self.task.patience
         return loss

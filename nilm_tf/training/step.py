@@ -1,5 +1,6 @@
 """The only part of training that differs by back end."""
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
@@ -33,6 +34,9 @@ class Devices(Protocol):
     def scope(self) -> AbstractContextManager[Any]:
         """Variables must be made inside this."""
 
+    def share_statistics(self, network: keras.Model) -> None:
+        """Make the network's batch normalisation see all replicas' examples, as it would on one device."""
+
     def step(self, task: Task) -> Step: ...
 
     def mean(self, value: float) -> float:
@@ -48,8 +52,15 @@ def available_devices() -> Devices:
     if keras.backend.backend() == "jax":
         from nilm_tf.training.jax_step import JaxDevice
 
+        if os.environ.get("TF_CONFIG"):
+            raise NilmError("TF_CONFIG is set, but JAX trains on one device. Unset it, or use TensorFlow.")
         return JaxDevice()
     raise NilmError(f"Training does not run on {keras.backend.backend()}. Set KERAS_BACKEND to tensorflow or jax.")
+
+
+def agree(devices: Devices, number: int) -> bool:
+    """Whether every machine has the same number. All get the same answer."""
+    return devices.mean(abs(devices.mean(number) - number)) < 1e-3
 
 
 def micro_batch_size(examples: int, limit: int) -> int:
