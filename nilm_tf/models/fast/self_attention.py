@@ -36,7 +36,7 @@ def _mean_features(attention: SelfAttention, features: KerasTensor, training: bo
     rank, window = features.shape[1:]
     heads = attention.heads
     query, key = (
-        ops.reshape(ops.vstack([dense.kernel, ops.expand_dims(dense.bias, 0)]), (rank + 1, heads, -1))
+        ops.reshape(ops.concatenate([dense.kernel, ops.expand_dims(dense.bias, 0)]), (rank + 1, heads, -1))
         for dense in (attention.query_dense, attention.key_dense)
     )
     # The keys' bias adds the same to all of a query's scores, so the softmax ignores it.
