@@ -116,7 +116,7 @@ class House:
             return self
         if not len(self):
             return replace(self, period=period)
-        check_grid(len(self) * self.period // period, period)
+        check_grid(len(self) * self.period // period, period, 1 + len(self.appliances))
         times = self.start.value + np.arange(len(self), dtype=np.int64) * (self.period * SECOND)
         mains = resample(times, self.mains, period, self.period)
         return replace(

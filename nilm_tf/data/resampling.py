@@ -18,6 +18,8 @@ GAP_SECONDS = 180
 GAP_INTERVALS = 3
 MAX_BINS = 250_000_000
 """The longest grid: nearly eight years at 1 s, and a gigabyte a column."""
+MAX_VALUES = 2_000_000_000
+"""The most values in a house. UK-DALE's largest, with every channel, has 1.2 billion."""
 INTERVAL_READINGS = 2**18
 """How many of the earliest readings set the usual interval, so that a long file can be read in one pass."""
 
@@ -201,10 +203,15 @@ def check_period(period: float) -> int:
     return int(period)
 
 
-def check_grid(bins: int, period: int) -> None:
-    """Refuse a grid of more than `MAX_BINS` bins, before it is allocated."""
+def check_grid(bins: int, period: int, columns: int = 1) -> None:
+    """Refuse a grid past `MAX_BINS` or `MAX_VALUES`, before it is allocated."""
     if bins > MAX_BINS:
         raise NilmError(
             f"The readings span {bins * period / 86400 / 365.25:,.1f} years, which is {bins:,} samples at {period} s; "
             f"the limit is {MAX_BINS:,}. Check the timestamps, or give a longer --period, or --start and --end."
+        )
+    if bins * columns > MAX_VALUES:
+        raise NilmError(
+            f"{columns:,} columns of {bins:,} samples at {period} s are over the limit of {MAX_VALUES:,} values. "
+            "Read fewer appliances, or give a longer --period, or --start and --end."
         )

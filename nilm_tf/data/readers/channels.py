@@ -39,9 +39,9 @@ def read_channels(folder: Path, name: str, request: Request, account: Account) -
     redd = "mains" in labels.values() and not (folder / FAST_MAINS).exists()
     account.format = "REDD low_freq" if redd else "UK-DALE"
     zone = request.zone or ZoneInfo("America/New_York" if redd else "Europe/London")
-    grid = Grid(request, account, zone, period=3 if redd else 6)
-
     names = labels if redd else with_stand_ins(labels)
+    grid = Grid(request, account, zone, period=3 if redd else 6, columns=1 + sum(map(request.wants, names.values())))
+
     washers = [number for number, label in labels.items() if label == "washing_machine"]
     mains = _mains_files(folder, labels, request.mains)
     for leg in mains:
@@ -68,7 +68,7 @@ def read_channels(folder: Path, name: str, request: Request, account: Account) -
 def read_channel(file: Path, name: str, request: Request, account: Account) -> House:
     """A house whose mains is one channel's file."""
     account.format = "UK-DALE mains.dat"
-    grid = Grid(request, account, request.zone or ZoneInfo("Europe/London"), period=6)
+    grid = Grid(request, account, request.zone or ZoneInfo("Europe/London"), period=6, columns=1)
     _add(grid, MAINS, file, "W", account)
     return grid.house(name)
 

@@ -12,6 +12,8 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+GENERATION = "generation"
+
 _OTHER_UNITS = _words("v mv kv a ma amp amps hz var kvar varh kvarh vah kvah % °c °f c f m3 l ppm lx dbm s € $ £")
 _POWER = _words("power leistung wirkleistung vermogen puissance potencia potenza effekt p pwr")
 _ENERGY = _words("energy energie counter cumulative lifetime register zählerstand")
@@ -28,21 +30,22 @@ _TOTALS = _IMPORT | _words(
     "use used usage consumption consumed load demand verbrauch gesamt verbruik consommation consumo"
 )
 _PHASES = _words("phase leg line tariff")
-_PLACES = _words("kitchen laundry utility room plug smartplug socket outlet switch smart consumption usage load")
+_PLACES = _words("home kitchen laundry utility room plug smartplug socket outlet switch smart consumption usage load")
 # One of these words rules a column out.
 _NOT_POWER = {
     "volts": "volt volts voltage vrms spannung tension",
     "amps": "amps ampere amperes amperage irms intensity stromstärke",
     "a peak or a spread": "max maximum min minimum peak std stddev limit threshold",
     "reactive power": "reactive react var kvar varh kvarh",
-    "generation": "generation generated production produced pv inverter",
+    GENERATION: "generation generated production produced pv inverter",
     "a flag": "flag flags issues status quality valid error estimated occupied occupancy is has onoff",
     "not power": "frequency freq hz pf factor cosphi angle thd temp temperature humidity pressure cost costs price "
     "rssi signal soc percent percentage co2 id uptime unnamed duration latitude longitude serial",
 }
 # These rule it out only with no other word, since `gas` is a meter and `gas_boiler` a load.
 _NOT_POWER_ALONE = _words(
-    "current amp v u i q gas water battery level index row no number count samples year month day hour minute second "
+    "current amp v u i q s f dpf apf gas water battery level index row no number count samples "
+    "year month day hour minute second "
     "seconds week weekday weekend holiday rate tariff type unit units note notes comment result table interval period "
     "offset ok on off open relay online mode version weather wind speed rain time date timestamp"
 )
@@ -135,7 +138,7 @@ def _not_power(words: list[str], measured: bool) -> str | None:
         word for word in words if word not in _TOTALS | _MAINS | _EXPORT and not re.fullmatch(r"[lt]?\d+|[abc]", word)
     }
     if rest and rest <= _GENERATION_ALONE:
-        return "generation"
+        return GENERATION
     rest = {re.sub(r"\d+$", "", word) for word in rest - (_PHASES if len(words) > 1 else set())}
     if rest and rest <= _NOT_POWER_ALONE and not (measured and rest <= {"amp", "interval"}):
         return "not power"

@@ -217,7 +217,7 @@ def _find_data(lines: Sequence[str]) -> tuple[str, list[list[str]], int]:
                 best = count * weight, delimiter, rows, [place == usual for place in places]
     _, delimiter, rows, timed = best
     if not rows:
-        if sum(any(map(str.isdigit, line)) for line in lines[1:]) == 0:
+        if not re.search(r"\d{6}|\n.*\d", "".join(lines)):
             raise NilmError("It has no readings. Export it again, for a span in which the meter was running.")
         raise NilmError(
             "No column holds dates with times. Give a CSV, Parquet or NILMTK file with times such as "

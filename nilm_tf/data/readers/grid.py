@@ -72,9 +72,13 @@ class Grid:
         account: Where to record what is left out.
         zone: The zone to show times in, or None for a local clock.
         period: The period that suits the format, if the request has none.
+        columns: How many columns the house will have, so that too large a one is refused before any is filled.
     """
 
-    def __init__(self, request: Request, account: Account, zone: tzinfo | None, period: int | None = None) -> None:
+    def __init__(
+        self, request: Request, account: Account, zone: tzinfo | None, period: int | None, columns: int
+    ) -> None:
+        self._columns = columns
         self.account, self.zone, self.period = account, zone, request.period or period
         self._start, self._end = request.window(zone)
         self._channels: dict[str, list[_Channel]] = {}
@@ -108,7 +112,7 @@ class Grid:
             )
         first, stop = min(bins.first for bins in filled), max(bins.stop for bins in filled)
         del filled
-        check_grid(stop - first, self.period)
+        check_grid(stop - first, self.period, self._columns)
         self.account.readings = max(leg.readings for leg in mains)
         self.account.repeats = max(leg.repeats for leg in mains)
         interval = max(leg.interval or 0 for leg in mains)
@@ -137,7 +141,7 @@ class Grid:
         return "from {} to {}".format(*(pd.Timestamp(end // SECOND, unit="s", tz=self.zone) for end in ends))
 
     def _resample(self, chunks: Iterator[tuple[Times, Values, int]], log: ChangeLog | None) -> _Channel | None:
-        resampler, pieces, known = None, [], []
+        resampler, earliest, pieces, known = None, None, [], []
         counts: Counter[str] = Counter()
         for times, values, strays in chunks:
             if resampler is None:
@@ -149,7 +153,11 @@ class Grid:
                 known += [int(times[finite.argmax()]), int(times[-1 - finite[::-1].argmax()])]
             counts.update(strays=strays, readings=len(times), repeats=int((times[1:] == times[:-1]).sum()))
             reach = round((max(GAP_SECONDS, GAP_INTERVALS * (interval or period)) + period) * SECOND)
-            pieces.append(resampler.push(*self._near_window(times, values, reach, log)))
+            times, values = self._near_window(times, values, reach, log)
+            if len(times):
+                earliest = int(times[0]) if earliest is None else earliest
+                check_grid((int(times[-1]) - earliest) // (period * SECOND), period, self._columns)
+                pieces.append(resampler.push(times, values))
         if resampler is None or not known:
             return None
         self.period = period

@@ -59,7 +59,9 @@ def read_building(path: Path, number: int, request: Request, account: Account) -
         names = with_stand_ins(names) if data_set.get("name") == "UK-DALE" else names
 
         zone = request.zone or _zone(metadata.get("timezone") or data_set.get("timezone"), meters[mains[0]])
-        grid = Grid(request, account, zone, _PERIODS.get(data_set.get("name", "")))
+        grid = Grid(
+            request, account, zone, _PERIODS.get(data_set.get("name", "")), 1 + sum(map(request.wants, names.values()))
+        )
         for meter in mains:
             _add(grid, MAINS, meters[meter], account)
         for meter, name in names.items():

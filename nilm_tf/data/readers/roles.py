@@ -1,5 +1,6 @@
 """Choosing the mains among a table's series."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,13 +15,16 @@ def has_readings(series: Series) -> bool:
     return bool(np.isfinite(series.numbers.values).any())
 
 
-def choose_mains(found: Sequence[Series], asked: Sequence[str], *, energy: bool) -> list[tuple[Series, int]]:
+def choose_mains(
+    found: Sequence[Series], asked: Sequence[str], *, energy: bool, generates: bool
+) -> list[tuple[Series, int]]:
     """The series that sum to the mains, each with its sign. Refuses rather than guess between equals.
 
     Args:
         found: The table's series.
         asked: The names that the user gives, if any.
         energy: Prefer energy to power, since the user gives a unit of energy.
+        generates: The table has a column of generation, beside which `consumption` is the loads' own.
     """
     if asked:
         legs = list(dict.fromkeys(_named(found, name) for name in asked))
@@ -40,7 +44,8 @@ def choose_mains(found: Sequence[Series], asked: Sequence[str], *, energy: bool)
     if len(legs) > 1 and (None in groups or len(groups) > 1 or len({leg.column.name for leg in legs}) < len(legs)):
         raise NilmError(f"The mains could be any of {_listed(legs)}. Name it, or the phases to sum, with --mains.")
     exports = [series for series in live if series.column.direction < 0 and series.column.rank is not None]
-    if not exports or legs[0].column.direction <= 0:
+    billed = not generates and re.search("consum|usage", legs[0].column.name, re.IGNORECASE)
+    if not exports or not (legs[0].column.direction > 0 or billed):
         return [(leg, 1) for leg in legs]
     # A meter may give its export both in total and by phase, and as power and as energy.
     nearest = min((series.column.energy != legs[0].column.energy, series.column.rank) for series in exports)

@@ -184,6 +184,8 @@ def _place(times: Times, zone: tzinfo | None, local: bool, account: Account) -> 
     opening = times[:HEAD_ROWS]
     if not (opening % (24 * HOUR)).any() and len(np.unique(opening)) <= len(opening) / 2 > 0:
         raise NilmError("Its rows have dates but no times of day. Write each in one cell, like 2026-01-15 12:00:00.")
+    if len(times) > 3 and times[0] == times[-1] and (times == times[0]).all():
+        raise NilmError("Every row has the same time, as when a spreadsheet rounds it. Export the file again.")
     if zone:
         times = to_utc(times, zone)
     elif local:

@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from nilm_tf.appliances import APPLIANCES
 from nilm_tf.data.detail import polling_interval
 from nilm_tf.data.house import House
 from nilm_tf.data.readers.account import Account
 from nilm_tf.data.readers.cells import RawTable
 from nilm_tf.data.readers.clock import find_clock
+from nilm_tf.data.readers.columns import GENERATION
 from nilm_tf.data.readers.grid import MAINS, ChangeLog, Grid, Readings
 from nilm_tf.data.readers.layouts import Layout, recognise
 from nilm_tf.data.readers.request import Request
 from nilm_tf.data.readers.roles import choose_mains, has_readings
 from nilm_tf.data.readers.series import Series, split_series, tidy_names
+from nilm_tf.data.readers.submeters import choose_submeters, submeter_unit
 from nilm_tf.data.readers.units import (
     LEAST_PEAK_WATTS,
     MOST_WATTS,
@@ -24,6 +25,7 @@ from nilm_tf.data.readers.units import (
     counter_to_watts,
     energy_to_watts,
     is_counter,
+    looks_like_volts,
     typical_peak,
 )
 from nilm_tf.data.readers.zones import HOUR
@@ -52,23 +54,26 @@ def read_table(table: RawTable, name: str, number: int | None, request: Request,
     if layout.hourly_statistics:
         found = [_without_statistics(series, account) for series in found]
 
-    mains = choose_mains(found, request.mains, energy=bool(request.unit and request.unit.energy))
+    generates = any(use.detail == GENERATION for use in account.columns)
+    mains = choose_mains(found, request.mains, energy=bool(request.unit and request.unit.energy), generates=generates)
     legs = [leg for leg, _ in mains]
     if not request.unit:
         _check_watts([leg for leg in legs if not leg.column.unit and has_readings(leg)])
     # What `convert` writes is read back whole, even a plug that is never known or never over a watt.
     written_here = list(table.names[:2]) == ["time", MAINS]
     others = [series for series in found if series not in legs]
-    submeters = _submeters(others, legs, request, account, headless=not any(table.names), trusted=written_here)
+    if not any(table.names):
+        others = [replace(series, column=replace(series.column, not_power="has no name")) for series in others]
+    submeters = choose_submeters(others, legs, request, account, trusted=written_here)
 
-    grid = Grid(request, account, zone, layout.period)
+    grid = Grid(request, account, zone, layout.period, 1 + len(submeters))
     end = max(int(series.times[-1]) for series in found if len(series.times))
     counters = layout.counters
     for channel, series, sign in [(MAINS, *leg) for leg in mains] + [
         (one.column.appliance, one, 1) for one in submeters
     ]:
         column, numbers = series.column, series.numbers
-        unit = column.unit or ((request.unit or WATT) if channel == MAINS else _submeter_unit(series, request, account))
+        unit = column.unit or ((request.unit or WATT) if channel == MAINS else submeter_unit(series, request, account))
         counter = unit.energy and has_readings(series) and _is_counter(series, unit, layout, counters)
         counters = counters or counter
         readings = _in_watts(series, unit, sign, counter, clock.marks_ends) if has_readings(series) else None
@@ -88,69 +93,6 @@ def read_table(table: RawTable, name: str, number: int | None, request: Request,
     return grid.house(name, empty)
 
 
-def _submeters(
-    others: Sequence[Series],
-    mains: Sequence[Series],
-    request: Request,
-    account: Account,
-    *,
-    headless: bool,
-    trusted: bool,
-) -> list[Series]:
-    """The series that are appliances. The account says why each of the others is not."""
-    in_watts = {
-        series.column.appliance for series in others if not series.column.energy and not series.column.not_power
-    }
-    active = {
-        one.column.appliance for one in others if not (one.column.apparent or one.column.energy or one.column.not_power)
-    }
-    scaled = any(leg.column.unit and (leg.column.unit.scale != 1 or leg.column.energy) for leg in mains)
-    kept: list[Series] = []
-    for series in others:
-        column, values = series.column, series.numbers.values
-        stated, known = column.unit or request.unit, column.appliance in APPLIANCES
-        reason = column.not_power
-        if reason or headless:
-            reason = reason or "has no name"
-        elif column.rank is not None or column.appliance in ("time", MAINS, ""):
-            reason = "another measure of the whole home"
-        elif not request.wants(column.appliance):
-            reason = "not asked for"
-        elif (column.energy and column.appliance in in_watts) or (column.apparent and column.appliance in active):
-            reason = "another measure of the same appliance"
-        elif column.energy and not (stated and stated.energy):
-            reason = "energy in no stated unit"
-        elif series.numbers.unreadable > np.isfinite(values).sum():
-            reason = "text"
-        elif any(one.column.name == column.name for one in kept):
-            raise NilmError(f"Two columns are called {column.name!r}. Remove or rename one.")
-        elif not (column.unit or trusted or column.says_power) and typical_peak(values) == 1 and _is_flag(values):
-            reason = "a flag"
-        elif not stated and scaled and 0 < typical_peak(values) < LEAST_PEAK_WATTS:
-            if known:
-                raise NilmError(f"{column.name!r} states no unit, and its values are small for watts. Give --unit.")
-            reason = "states no unit, and its values are small for watts"
-        if reason:
-            account.use(column.name, "ignored", reason)
-        else:
-            kept.append(series)
-    return kept
-
-
-def _submeter_unit(series: Series, request: Request, account: Account) -> Unit:
-    """The unit that the user gives, unless it can be only the mains': plugs often report watts beside it."""
-    unit = request.unit or WATT
-    too_large = not unit.energy and unit.scale > 1 and typical_peak(series.numbers.values) * unit.scale > MOST_WATTS
-    if too_large or (unit.energy and series.column.says_power):
-        account.notices.append(f"{series.column.name!r} is taken as watts, since it cannot be in {unit.symbol}.")
-        return WATT
-    return unit
-
-
-def _is_flag(values: np.ndarray) -> bool:
-    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
-
-
 def _check_watts(legs: Sequence[Series]) -> None:
     """Refuse a mains that states no unit, unless it is plausible as a home's watts."""
     if not legs:
@@ -166,6 +108,8 @@ def _check_watts(legs: Sequence[Series]) -> None:
             "Give --unit kW, or W, Wh or kWh."
         )
     if not column.says_power:
+        if len(values) >= 100 and looks_like_volts(values):
+            raise NilmError(f"{column.name!r} states no unit, and looks like volts. If it is power, give --unit W.")
         known = values[np.isfinite(values)]
         steps = np.diff(known)
         if (steps >= 0).all() and (steps > 0).sum() >= 4 and known[-1] < 2 * known[0]:

@@ -13,6 +13,8 @@ LEAST_PEAK_WATTS = 30
 MOST_WATTS = 100_000
 """No home's supply carries more than this."""
 
+_SUPPLY_VOLTS = ((105, 130), (205, 256))
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -53,6 +55,12 @@ def typical_peak(values: Values) -> float:
     sample = np.abs(values[:: max(len(values) // 100_000, 1)])
     sample = sample[np.isfinite(sample) & (sample > 0)]
     return float(np.quantile(sample, 0.99, method="higher")) if len(sample) else 0
+
+
+def looks_like_volts(values: Values) -> bool:
+    """Whether the values vary, and only as a supply's voltage does."""
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    return any(least <= low < high <= most for least, most in _SUPPLY_VOLTS)
 
 
 def is_counter(times: Times, watt_hours: Values) -> bool:

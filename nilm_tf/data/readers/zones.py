@@ -126,4 +126,4 @@ def check_no_repeated_hour(clock: Times) -> None:
 def _clocks_may_change(hours: Times) -> npt.NDArray[np.bool_]:
     """Whether each hour is in a Sunday's small hours, in the autumn of either hemisphere."""
     when = pd.DatetimeIndex((hours * HOUR).view("M8[ns]"))
-    return np.asarray((when.dayofweek == 6) & (when.hour < 4) & when.month.isin((3, 4, 9, 10, 11)))
+    return np.asarray((when.day_of_week == 6) & (when.hour < 4) & when.month.isin((3, 4, 9, 10, 11)))

@@ -86,3 +86,10 @@ def test_a_grid_past_the_limit_is_refused_but_a_span_of_it_reads(read_text):
     with pytest.raises(NilmError, match="the limit is 250,000,000"):
         read_text(text)
     assert len(read_text(text, start="2026-01-01")) == 3
+
+
+def test_too_many_values_are_refused_before_any_column_is_filled(read_text):
+    header = "time,mains," + ",".join(f"plug_{number}" for number in range(40))
+    rows = [f"{year}-01-01 00:00:0{second}{',300' * 41}" for year in (2022, 2026) for second in range(3)]
+    with pytest.raises(NilmError, match="41 columns"):
+        read_text("\n".join([header, *rows]))

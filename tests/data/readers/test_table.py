@@ -30,6 +30,8 @@ def table(header, *rows, step=60):
         ("L1 (W),L2 (W),Total (W)", "100,499,600"),
         ("Power (W),Power (VA),Reactive power,Energy (kWh)", "600,700,360,1234.5"),
         ("import (W),export (W)", "900,300"),
+        ("consumption (W),export (W)", "900,300"),
+        ("consumption (W),export (W),generation (W)", "600,300,900"),
         ("Import power (kW),Export power (kW),Import energy (kWh),Export energy (kWh)", "0.6,0,5000,800"),
         ("grid (W),solar (W),pv_power", "600,1500,1500"),
     ],
@@ -57,6 +59,16 @@ def test_a_column_that_is_not_power_is_neither_mains_nor_appliance(read_text, na
 
 def test_zeros_and_ones_or_text_are_no_appliance(read_text):
     assert not read_text(table("power,door,remark", "600,0,shut", "600,1,ajar")).appliances
+
+
+def test_values_that_cannot_be_a_plugs_watts_are_no_appliance(read_text):
+    text = table("power,kettle_w,kettle_a,input_0,pt", "600,0,0.1,120.4,500000", "2600,2000,8.7,119.8,500007")
+    assert list(read_text(text).appliances) == ["kettle"]
+
+
+def test_a_feed_of_volts_with_no_header_is_not_the_mains(read_text):
+    with pytest.raises(NilmError, match="looks like volts"):
+        read_text("".join(f"{1771574400 + row},{229 + row % 7}\n" for row in range(100)))
 
 
 def test_appliances_get_their_usual_names(read_text):

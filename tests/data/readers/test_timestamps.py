@@ -105,6 +105,7 @@ def test_running_through_midnight_shows_the_order(read_text, next_day, month):
         (["20/02/2026 10:00", "20/02/2026 10:01"], {"day_first": False}, "--day-first"),
         (["26-02-20 10:00", "26-02-20 10:01"], {}, "day or the year"),
         (["2026-02-20 10:00", "2026-02-20 10:01+01:00"], {}, "some have none"),
+        (["1.77157E+09"] * 6, {}, "same time"),
         (["2026-02-20"] * 6, {}, "no times of day"),
         (["2026-02-20 10:00", "2026-02-20 10:01"], {"timezone": "Mars/Olympus"}, "not a time zone"),
         ([f"2026-03-29 01:0{minute}" for minute in range(9)], {"timezone": "Europe/London"}, "never happened"),
