@@ -12,7 +12,9 @@ from nilm_tf.cli.convert import convert
 from nilm_tf.cli.demo import demo
 from nilm_tf.cli.disaggregate import disaggregate
 from nilm_tf.cli.evaluate import evaluate
+from nilm_tf.cli.export import export
 from nilm_tf.cli.inspect import inspect
+from nilm_tf.cli.stream import stream
 from nilm_tf.cli.train import train
 from nilm_tf.errors import NilmError
 from nilm_tf.version import __version__
@@ -31,6 +33,8 @@ app.command()(convert)
 app.command()(train)
 app.command()(disaggregate)
 app.command()(evaluate)
+app.command()(export)
+app.command()(stream)
 
 
 def _show_version(asked: bool) -> None:
