@@ -56,7 +56,7 @@ def sample_cycles(scaled: ScaledNetwork, count: int, seed: int = 0) -> Watts:
         noise = rng.standard_normal((len(rows), generator.input["noise"].shape[1]), np.float32)
         inputs = {"noise": noise, "running": np.ones((len(rows), 1), np.float32)}
         outputs = generator({name: inputs[name] for name in generator.input}, training=False)
-        rows[:] = scaled.scaling.to_watts(keras.ops.convert_to_numpy(outputs))
+        np.maximum(scaled.scaling.to_watts(keras.ops.convert_to_numpy(outputs)), 0, out=rows)
     return cycles
 
 

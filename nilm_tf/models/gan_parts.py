@@ -6,7 +6,7 @@ A generator's inputs are named: `noise`, and if it is conditional `running`, whi
 from collections.abc import Sequence
 
 import keras
-from keras import KerasTensor, layers
+from keras import KerasTensor, layers, ops
 
 from nilm_tf.models.autoencoder import trunk
 
@@ -14,7 +14,7 @@ GENERATOR = "generator"
 ENCODER = "encoder"
 CHANNELS = (512, 256, 128, 64, 32)
 _KERNEL = 4
-# Softplus, unlike tanh, puts no ceiling on the power. Scaled down, it bends within a few percent of zero.
+# Inside both networks power is in tenths of the maximum, so that a motor beside a heater is still of order one.
 _OUTPUT_SCALE = 0.1
 # One class beside a hundred noise values would barely be heard, so it enters as -5 or 5.
 _CLASS_LEVEL = 5.0
@@ -54,8 +54,9 @@ def build_generator(window: int, latent_size: int, channels: Sequence[int], cond
             width, _KERNEL, 2, "same", use_bias=False, kernel_initializer=_initializer(), name=f"double_{number}"
         )
         hidden = doubling(_normalised(hidden, number))
-    last = layers.Conv1DTranspose(1, _KERNEL, 2, "same", activation="softplus", name=f"double_{len(channels)}")
-    power = last(_normalised(hidden, len(channels)))
+    last = layers.Conv1DTranspose(1, _KERNEL, 2, "same", name=f"double_{len(channels)}")
+    # Tanh would cap the power, and an output that saturates at zero leaves a silent cycle no gradient to return by.
+    power = layers.LeakyReLU(0.1, name="floor")(last(_normalised(hidden, len(channels))))
     power = layers.Cropping1D((0, power.shape[1] - window), name="crop")(power)
     power = layers.Rescaling(_OUTPUT_SCALE, name="power")(layers.Flatten(name="flatten")(power))
     return keras.Model(inputs, power, name=GENERATOR)
@@ -80,8 +81,11 @@ def build_discriminator(generator: keras.Model) -> keras.Model:
         hidden = layers.Conv1D(width, _KERNEL, 2, "same", name=f"halve_{number}")(hidden)
         hidden = layers.LeakyReLU(0.2, name=f"leaky_{number}")(hidden)
     features = layers.Flatten(name="flatten")(hidden)
-    names = ["measured", *(generator.input.keys() - {"noise"})]
-    return keras.Model(power, {name: layers.Dense(1, name=name)(features) for name in names}, name="discriminator")
+    spread = ops.sqrt(ops.var(features, axis=0, keepdims=True) + 1e-4)
+    logits = {"measured": layers.Dense(1, name="measured")(features) + layers.Dense(1, name="variety")(spread)}
+    if "running" in generator.input:
+        logits["running"] = layers.Dense(1, name="running")(features)
+    return keras.Model(power, logits, name="discriminator")
 
 
 def join(encoder: keras.Model, generator: keras.Model, name: str) -> keras.Model:

@@ -7,7 +7,7 @@ from typing import Any, Self
 from nilm_tf.models.recipes import Recipe
 
 NARROW_ENCODER = {"hidden_units": 256}
-NARROW_GENERATOR = {"channels": (96, 64, 32, 16, 8)}
+NARROW_GENERATOR = {"channels": (64, 64, 32, 16, 16)}
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,14 @@ class AdversarialRecipe(AutoencoderRecipe):
 
     Attributes:
         adversarial_steps: The length of the first stage, in a run with no other limit.
-        adversarial_rate: Adam's rate, for both networks.
+        generator_rate: Adam's rate for the generator.
+        discriminator_rate: Its rate for the discriminator, which must keep ahead.
         adversarial_beta_1: The decay of Adam's first moment.
     """
 
     adversarial_steps: int = 20_000
-    adversarial_rate: float = 2e-4
+    generator_rate: float = 2e-4
+    discriminator_rate: float = 1e-3
     adversarial_beta_1: float = 0.5
 
     def adapted(self, limited: bool, fine_tuning: bool) -> Self:

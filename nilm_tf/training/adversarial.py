@@ -34,25 +34,28 @@ def _contest(job: Job, recipe: AdversarialRecipe, learner: Learner) -> Task:
     with seeded_weights(job.seed_for(appliance, "discriminator")):
         discriminator = build_discriminator(generator)
 
-    def verdict(power: Any, measured: float, batch: dict[str, Any]) -> Any:
-        labels = {**batch, "measured": measured}
+    def as_measured(power: Any, batch: dict[str, Any]) -> Any:
+        """How far the discriminator is from taking these for measured windows of the batch's classes."""
+        labels = {**batch, "measured": 1.0}
         return sum(cross_entropy(labels[name], logits) for name, logits in discriminator(power).items())
 
     def generated(batch: dict[str, Any], training: bool) -> Any:
         return generator({name: batch[name] for name in generator.input}, training=training)
 
     def discriminator_loss(batch: dict[str, Any], training: bool) -> Any:
-        return verdict(batch["power"], 1.0, batch) + verdict(generated(batch, training), 0.0, batch)
+        # The classes are learned from measured windows alone, or a generator that ignores them would blur them.
+        fooled = cross_entropy(0.0, discriminator(generated(batch, training))["measured"])
+        return as_measured(batch["power"], batch) + fooled
 
     def generator_loss(batch: dict[str, Any], training: bool) -> Any:
-        return verdict(generated(batch, training), 1.0, batch)
+        return as_measured(generated(batch, training), batch)
 
-    adam = partial(keras.optimizers.Adam, recipe.adversarial_rate, recipe.adversarial_beta_1)
+    adam = partial(keras.optimizers.Adam, beta_1=recipe.adversarial_beta_1)
     return Task(
         name=f"{appliance} GAN",
         objectives=[
-            Objective(discriminator_loss, discriminator.trainable_variables, adam()),
-            Objective(generator_loss, generator.trainable_variables, adam()),
+            Objective(discriminator_loss, discriminator.trainable_variables, adam(recipe.discriminator_rate)),
+            Objective(generator_loss, generator.trainable_variables, adam(recipe.generator_rate)),
         ],
         variables=[*generator.variables, *discriminator.variables],
         batch=partial(_contest_batch, learner, size=recipe.batch_size, seed=job.seed_for(appliance, "noise")),
@@ -63,7 +66,7 @@ def _contest(job: Job, recipe: AdversarialRecipe, learner: Learner) -> Task:
 
 
 def _contest_batch(learner: Learner, step: int, size: int, seed: int) -> Batch:
-    """Measured cycles and the generator's inputs. For a conditional generator, half are zero load."""
+    """Measured cycles and the generator's inputs. For a conditional generator, a quarter are zero load."""
     rng, inputs = np.random.default_rng([seed, step]), learner.scaled.network.get_layer(GENERATOR).input
     batch = {
         "power": learner.scaled.scaling.scale_target(
@@ -72,8 +75,8 @@ def _contest_batch(learner: Learner, step: int, size: int, seed: int) -> Batch:
         "noise": rng.standard_normal((size, inputs["noise"].shape[1]), np.float32),
     }
     if "running" in inputs:
-        # An exact half keeps batch normalisation's statistics steady; the shuffle gives each device both classes.
-        batch["running"] = rng.permutation(np.arange(1, size + 1) % 2).astype(np.float32)[:, None]
+        # An exact share keeps batch normalisation's statistics steady; the shuffle gives each device both classes.
+        batch["running"] = rng.permutation(np.arange(1, size + 1) % 4 > 0).astype(np.float32)[:, None]
         batch["power"] *= batch["running"]
     return batch
 
