@@ -33,7 +33,7 @@ class Cap:
     batch_size: int
     validations: int
     validation_windows: int
-    active_share: float
+    active_share: float = 0.0
     learning_rate: float | None = None
 
 
@@ -101,9 +101,9 @@ _NARROW_ATTENTION = {"units": 32, "attention_units": 32, "dense_units": 128}
 
 DEMO = Budget(
     "demo",
-    cap=Cap(steps=600, batch_size=64, validations=6, validation_windows=2048, active_share=1 / 16, learning_rate=0.003),
-    joint_steps=300,
-    window=49,
+    cap=Cap(steps=800, batch_size=64, validations=8, validation_windows=2048, learning_rate=0.004),
+    joint_steps=200,
+    window=39,
     sizes={
         MODEL_1: {"filters": (12, 12, 16, 16, 16), "dense_units": 64},
         MODEL_2: {"units": 24, "attention_units": 16, "dense_units": 64},

@@ -7,12 +7,13 @@ the scoring. So a changed setting or data set finds nothing to reuse, and an int
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
@@ -22,6 +23,9 @@ from nilm_tf.metrics import score_records
 from reproductions.budgets import Training
 from reproductions.provenance import describe_houses, environment
 from reproductions.results import write_json
+
+if TYPE_CHECKING:
+    import keras
 
 logger = logging.getLogger(__name__)
 
@@ -40,15 +44,20 @@ class Cell:
     def settings(self) -> dict[str, Any]:
         """All that determines the trained weights."""
         architecture = nilm_tf.models.get(self.model)
-        return {
+        sizes = architecture.sizes_for(self.appliances, self.houses[0].period, self.training.sizes)
+        settings = {
             "model": self.model,
             "appliances": self.appliances,
             "data": describe_houses(self.houses),
-            "sizes": architecture.sizes_for(self.appliances, self.houses[0].period, self.training.sizes),
+            "sizes": sizes,
             "recipe": asdict(self.training.recipe),
             "steps": self.training.steps,
             "seed": self.seed,
         }
+        if getattr(architecture.build, "__module__", "").startswith("nilm_tf."):
+            return settings
+        # A researcher edits an architecture without renaming it, so its name and sizes do not identify it.
+        return {**settings, "layers": _layers(architecture.build(**sizes))}
 
     def __str__(self) -> str:
         return f"{self.model} for {', '.join(self.appliances)}"
@@ -124,8 +133,17 @@ def _load_or_train(cell: Cell, folder: Path) -> "nilm_tf.Disaggregator":
     return model
 
 
+def _layers(network: "keras.Model") -> str:
+    """A digest of the layers, their settings and their wiring. Keras's own names differ each time, so none counts."""
+    text, numbers = network.to_json(), dict[str, int]()
+    for name in re.findall(r'"name": ("[^"]+")', text):
+        numbers.setdefault(name, len(numbers))
+    text = re.sub(r'"shared_object_id": \d+', "", text)
+    return _digest({"network": re.sub(r'"[^"]*"', lambda quoted: str(numbers.get(quoted[0], quoted[0])), text)})
+
+
 def _digest(settings: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=repr).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,15 +1,15 @@
 """A protocol, its data and a budget: the cells that a table or figure needs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from nilm_tf import House, NilmError
 from nilm_tf.cli.backend import start_quietly
 from nilm_tf.cli.options import split
+from nilm_tf.data.house import Watts
 from nilm_tf.data.splitting import usable
 from nilm_tf.files import check_output
 from reproductions.architectures import is_joint, learns_from_one_submeter, resolve
@@ -19,6 +19,9 @@ from reproductions.pace import announce_duration
 from reproductions.protocols import Protocol
 from reproductions.provenance import describe_houses, environment
 from reproductions.sources import Source, for_simulation, read_source, simulated_source
+
+if TYPE_CHECKING:
+    from nilm_tf import Disaggregator
 
 
 class Experiment:
@@ -110,10 +113,13 @@ class Experiment:
         houses = [_with_only(house, cell.appliances) for house in _metering(self.test, cell.appliances)]
         return self.store.scores(cell, houses, every=self.every, capped=is_joint(cell.model))
 
-    def predict(self, cell: Cell, spans: Sequence[House]) -> list[pd.DataFrame]:
-        """The cell's estimates for each span, made as they are for scoring."""
+    def estimate(self, cell: Cell, spans: Mapping[str, tuple[House, slice]]) -> dict[str, Watts]:
+        """For each of the cell's appliances that has a span, the watts there, as they are estimated for scoring."""
+        names = [name for name in cell.appliances if name in spans]
+        if not names:
+            return {}
         model = self.store.trained(cell)
-        return [model.predict(span, capped=is_joint(cell.model)) for span in spans]
+        return {name: _estimate_span(model, name, *spans[name]) for name in names}
 
     @property
     def is_cropped(self) -> bool:
@@ -169,6 +175,14 @@ def cropped(house: House, appliances: Sequence[str], samples: int | None) -> Hou
     """The start of the house, up to this many samples at which the mains and an appliance are known."""
     positions = np.flatnonzero(usable(house, appliances))
     return house[: int(positions[samples])] if samples and len(positions) > samples else house
+
+
+def _estimate_span(model: "Disaggregator", appliance: str, house: House, span: slice) -> Watts:
+    reach = model.estimator.reach
+    # Strides align to the start of a stretch, so a model that has one must see the house from its start.
+    first = max(span.start - reach.before, 0) if reach.stride == 1 else 0
+    estimates = model.predict(house[first : span.stop + reach.after], capped=is_joint(model.card.model))
+    return estimates[appliance].to_numpy()[span.start - first : span.stop - first]
 
 
 def _metering(source: Source, appliances: Sequence[str]) -> list[House]:

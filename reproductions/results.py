@@ -17,6 +17,14 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
+def spoken(appliance: str) -> str:
+    return appliance.replace("_", " ")
+
+
+def shown(score: float | None) -> str:
+    return "undefined" if score is None else f"{score:.2f}"
+
+
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> str:
     """A table that also lines up in a terminal. The first `labels` columns are text, and the rest numbers."""
     lines = [[cell.replace("|", r"\|") for cell in row] for row in (header, *rows)]

@@ -5,10 +5,17 @@ from reproductions.experiment import Experiment
 from reproductions.options import Options
 from reproductions.protocols import Protocol
 from reproductions.published import COMPARED_MODELS, Scores
-from reproductions.results import markdown_table, page, write_table
-from reproductions.scoring import METRICS, Record, data_notes, score_models, spoken, training_notes
-
-UNDERTRAINED, NOT_COMPARABLE = "†", "‡"
+from reproductions.results import markdown_table, page, shown, spoken, write_table
+from reproductions.scoring import (
+    METRICS,
+    NOT_COMPARABLE,
+    Record,
+    data_notes,
+    mark_notes,
+    marked,
+    score_models,
+    training_notes,
+)
 
 # What always answering zero scores wherever the appliance ran.
 _ALWAYS_ZERO = {"sae": 1.0, "mr": 0.0}
@@ -26,7 +33,7 @@ def write_score_table(number: int, protocol: Protocol, published: Scores, option
         "Brackets hold the paper's values.",
         *data_notes(experiment, records),
         *training_notes(fits),
-        *_marks(records),
+        *mark_notes(records),
         _MATCH_RATE,
     ]
     markdown = page(experiment.title(f"Table {number}"), _table(experiment, records), notes=notes)
@@ -49,16 +56,11 @@ def _table(experiment: Experiment, records: list[Record]) -> str:
     return markdown_table(["Metric", "Model", *headings], rows, labels=2)
 
 
-def shown(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.2f}"
-
-
 def _cell(record: Record | None, metric: str) -> str:
     if record is None:
         return "no data"
     paper = record[f"paper_{metric}"]
-    mark = UNDERTRAINED if record["undertrained"] else ""
-    return shown(record[metric]) + mark + ("" if paper is None else f" ({shown(paper)})")
+    return marked(record, metric) + ("" if paper is None else f" ({shown(paper)})")
 
 
 def _always_zero(record: Record | None, metric: str) -> str:
@@ -67,13 +69,3 @@ def _always_zero(record: Record | None, metric: str) -> str:
     if metric == "mae":
         return shown(record["zero_mae"])
     return shown(_ALWAYS_ZERO[metric] if record["zero_mae"] else None)
-
-
-def _marks(records: list[Record]) -> list[str]:
-    reasons = {record["appliance"]: record["not_comparable"] for record in records if record["not_comparable"]}
-    notes = [
-        f"{NOT_COMPARABLE} Not comparable with the paper's {spoken(name)}: {why}." for name, why in reasons.items()
-    ]
-    if any(record["undertrained"] for record in records):
-        notes.insert(0, f"{UNDERTRAINED} Undertrained: its MAE is no better than always zero, or it is constant.")
-    return notes

@@ -8,10 +8,13 @@ from reproductions.architectures import is_joint, label
 from reproductions.experiment import Experiment
 from reproductions.provenance import describe_environment
 from reproductions.published import Scores
+from reproductions.results import shown, spoken
 
 logger = logging.getLogger(__name__)
 
 METRICS = {"mae": "MAE (W)", "sae": "SAE", "mr": "Match rate"}
+
+UNDERTRAINED, NOT_COMPARABLE = "†", "‡"
 
 Record = dict[str, Any]
 
@@ -49,8 +52,20 @@ def _not_comparable(experiment: Experiment, appliance: str) -> str | None:
     return excerpt.not_comparable.get(appliance) if excerpt else None
 
 
-def spoken(appliance: str) -> str:
-    return appliance.replace("_", " ")
+def marked(record: Record, metric: str) -> str:
+    """A score as text, marked if its model is undertrained."""
+    return shown(record[metric]) + (UNDERTRAINED if record["undertrained"] else "")
+
+
+def mark_notes(records: list[Record]) -> list[str]:
+    """The meaning of each mark that these records get."""
+    reasons = {record["appliance"]: record["not_comparable"] for record in records if record["not_comparable"]}
+    notes = [
+        f"{NOT_COMPARABLE} Not comparable with the paper's {spoken(name)}: {why}." for name, why in reasons.items()
+    ]
+    if any(record["undertrained"] for record in records):
+        notes.insert(0, f"{UNDERTRAINED} Undertrained: its MAE is no better than always zero, or it is constant.")
+    return notes
 
 
 def data_notes(experiment: Experiment, records: list[Record]) -> list[str]:
@@ -62,6 +77,8 @@ def data_notes(experiment: Experiment, records: list[Record]) -> list[str]:
         f"Trained on {experiment.train}{crop} and scored on {experiment.test}, at {protocol.period} s, with seed "
         f"{experiment.options.seed}. Every row is scored on {sample} {samples:,} samples."
     ]
+    if experiment.simulated:
+        notes.append("The simulated homes use their appliances unusually often, so that a short run can learn them.")
     if experiment.is_stand_in:
         notes.append(
             f"This is not the paper's experiment on {protocol.data_set}, so its numbers are only for reference."

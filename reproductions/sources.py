@@ -9,14 +9,11 @@ from pathlib import Path
 import nilm_tf
 from nilm_tf import House, NilmError
 from nilm_tf.data.simulator import write_redd, write_ukdale
+from reproductions.busy_homes import HOUSES, PERIOD, busy_homes
 from reproductions.excerpts import Excerpt, recognise
 from reproductions.protocols import REDD, HouseIds, Protocol
 
 logger = logging.getLogger(__name__)
-
-SIMULATED_HOUSES = 6
-SIMULATED_DAYS = 14
-SIMULATED_PERIOD = 30
 
 
 @dataclass(frozen=True)
@@ -43,22 +40,22 @@ def read_source(data: Path, ids: HouseIds, period: int, appliances: Sequence[str
 
 def for_simulation(protocol: Protocol) -> Protocol:
     """The protocol for simulated homes. A short window needs a long period, and a short run many homes."""
-    others = tuple(number for number in range(1, SIMULATED_HOUSES + 1) if number not in protocol.test_houses)
-    return replace(protocol, period=SIMULATED_PERIOD, train_houses=others)
+    others = tuple(number for number in range(1, HOUSES + 1) if number not in protocol.test_houses)
+    return replace(protocol, period=PERIOD, train_houses=others)
 
 
 def simulated_source(protocol: Protocol) -> Source:
     """Simulated homes, written in the data set's own layout and read back, so that its real reader runs."""
     ids = tuple(dict.fromkeys([*protocol.train_houses, *protocol.test_houses]))
-    if not set(ids) <= set(range(1, SIMULATED_HOUSES + 1)):
-        raise NilmError(f"The simulated houses are numbered 1 to {SIMULATED_HOUSES}. Choose from them, or give --data.")
+    if not set(ids) <= set(range(1, HOUSES + 1)):
+        raise NilmError(f"The simulated houses are numbered 1 to {HOUSES}. Choose from them, or give --data.")
     logger.warning(
         "No --data was given, so the homes are simulated. For real results, get %s (%s) and give it as --data.",
         protocol.data_set,
         protocol.source,
     )
     region, write = ("us", write_redd) if protocol.data_set == REDD.data_set else ("uk", write_ukdale)
-    homes = nilm_tf.simulate(SIMULATED_HOUSES, SIMULATED_DAYS, protocol.period, region=region)
+    homes = busy_homes(region, protocol.period)
     with tempfile.TemporaryDirectory() as scratch:
         folder = write({number: home for number, home in homes.items() if number in ids}, scratch)
         return replace(read_source(folder, ids, protocol.period), title="the simulated homes")

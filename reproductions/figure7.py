@@ -1,0 +1,20 @@
+"""Figure 7 of the attention paper."""
+
+from collections.abc import Sequence
+
+from reproductions.activation_figure import write_activation_figure
+from reproductions.options import Options, run_command
+from reproductions.protocols import REDD
+
+
+def run(options: Options) -> None:
+    """Draw each model's estimate over an activation of each REDD appliance, with the models of table4."""
+    write_activation_figure(7, REDD, options)
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    run_command(run, argv)
+
+
+if __name__ == "__main__":
+    main()
