@@ -47,6 +47,7 @@ class TensorFlowDevices:
         self.replicas = self.strategy.num_replicas_in_sync
         self._clustered = self.replicas > 1 and self.replicas > len(self.strategy.extended.worker_devices)
         self.is_chief = not self._clustered or self.strategy.extended.should_checkpoint
+        self._twins: dict[str, TensorFlowStep] = {}
 
     @contextmanager
     def scope(self) -> Iterator[None]:
@@ -65,7 +66,10 @@ class TensorFlowDevices:
                 layer.synchronized = True
 
     def step(self, task: Task) -> TensorFlowStep:
-        return TensorFlowStep(task, self.strategy)
+        step = TensorFlowStep(task, self.strategy, self._twins.get(task.kind))
+        if task.kind:
+            self._twins.setdefault(task.kind, step)
+        return step
 
     def mean(self, value: float) -> float:
         if not self._clustered:

@@ -24,8 +24,9 @@ class _Survey(Request):
     declined: list[str] = field(default_factory=list)
 
     def wants(self, appliance: str) -> bool:
-        if not (wanted := super().wants(appliance)) and canonical_name(appliance) not in self.declined:
-            self.declined.append(canonical_name(appliance))
+        wanted, name = super().wants(appliance), canonical_name(appliance)
+        if not wanted and name not in ("mains", "aggregate", *self.declined):
+            self.declined.append(name)
         return wanted
 
 

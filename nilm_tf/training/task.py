@@ -48,6 +48,7 @@ class Task:
         validation: Yields the validation batches. With it, the best weights are restored at the end.
         patience: Epochs without a better validation loss before stopping.
         averaged: Whether the result is an average of the weights over the last part of the run.
+        kind: Tasks of one kind differ only in their data and weights, all trainable, and so are compiled only once.
     """
 
     name: str
@@ -60,6 +61,7 @@ class Task:
     validation: Callable[[], Iterable[Batch]] | None = None
     patience: int | None = None
     averaged: bool = False
+    kind: str = ""
 
     @property
     def state(self) -> list[keras.Variable]:

@@ -1,6 +1,7 @@
 """The gradient step on TensorFlow. One device, several, and several machines all run it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -36,9 +37,15 @@ def _whole_on_first_replica(gradients: list[tf.Tensor]) -> list[tf.Tensor]:
 
 
 class TensorFlowStep:
-    """Each replica takes its share of the global batch, in micro-batches, and the gradients add up."""
+    """Each replica takes its share of the global batch, in micro-batches, and the gradients add up.
 
-    def __init__(self, task: Task, strategy: tf.distribute.Strategy) -> None:
+    Args:
+        task: What to train.
+        strategy: Where.
+        twin: The step of an earlier task of the same kind, whose compiled code this one runs on its own weights.
+    """
+
+    def __init__(self, task: Task, strategy: tf.distribute.Strategy, twin: "TensorFlowStep | None" = None) -> None:
         self.task = task
         self.strategy = strategy
         self._replicas = strategy.num_replicas_in_sync
@@ -46,10 +53,11 @@ class TensorFlowStep:
         self._lockstep = self._replicas > 1 and any(variable.name == "moving_mean" for variable in task.variables)
         compiled = partial(tf.function, jit_compile=task.execution.xla, autograph=False)
         sums = [partial(self._sum_gradients, objective) for objective in task.objectives]
-        self._gradients = sums if self._lockstep else [compiled(each) for each in sums]
+        self._gradients: list[Any] = twin._gradients if twin else sums if self._lockstep else list(map(compiled, sums))
+        self._loss: Any = twin._loss if twin else compiled(self._sum_loss)
         self._updates = [self._update(objective) for objective in task.objectives]
         self._train = tf.function(partial(self._on_replicas, self._train_share), autograph=False)
-        self._evaluate = tf.function(partial(self._on_replicas, compiled(self._evaluate_share)), autograph=False)
+        self._evaluate = tf.function(partial(self._on_replicas, self._evaluate_share), autograph=False)
 
     def batches(self, first: int) -> Iterator[Tensors]:
         return iter(dataset(self.task.batch, first))
@@ -88,28 +96,43 @@ class TensorFlowStep:
 
     def _train_share(self, shares: list[Tensors], total: int) -> tf.Tensor:
         losses = []
-        for sum_gradients, update in zip(self._gradients, self._updates, strict=True):
-            loss, *gradients = map(tf.add_n, zip(*(sum_gradients(share, total) for share in shares), strict=True))
+        for objective, sum_gradients, update in zip(self.task.objectives, self._gradients, self._updates, strict=True):
+            scale = objective.optimizer.scale_loss(1.0)
+            sums = [sum_gradients(share, total, self._weights(), scale) for share in shares]
+            loss, *gradients = map(tf.add_n, zip(*sums, strict=True))
             update(gradients)
             losses.append(loss)
         return losses[0]
 
     def _evaluate_share(self, shares: list[Tensors], total: int) -> tf.Tensor:
-        def mean_loss(part: Tensors) -> list[tf.Tensor]:
-            return [tf.reduce_sum(self.task.objectives[0].loss(part, False)) / total]
+        return tf.add_n([self._loss(share, total, self._weights()) for share in shares])
 
-        return tf.add_n([self._summed(mean_loss, share, [()])[0] for share in shares])
+    def _weights(self) -> list[tf.Tensor]:
+        """The weights that shared code takes as arguments. Any other code reads its own."""
+        return [tf.convert_to_tensor(variable.value) for variable in self.task.variables if self.task.kind]
 
-    def _sum_gradients(self, objective: Objective, share: Tensors, total: int) -> list[tf.Tensor]:
+    def _standing_in(self, weights: list[tf.Tensor]) -> AbstractContextManager[Any]:
+        return keras.StatelessScope(list(zip(self.task.variables, weights, strict=True))) if weights else nullcontext()
+
+    def _sum_loss(self, share: Tensors, total: int, weights: list[tf.Tensor]) -> tf.Tensor:
+        loss = self.task.objectives[0].loss
+        with self._standing_in(weights):
+            return self._summed(lambda part: [tf.reduce_sum(loss(part, False)) / total], share, [()])[0]
+
+    def _sum_gradients(
+        self, objective: Objective, share: Tensors, total: int, weights: list[tf.Tensor], scale: Any
+    ) -> list[tf.Tensor]:
         def loss_and_gradients(part: Tensors) -> list[tf.Tensor]:
             with tf.GradientTape() as tape:
+                tape.watch(weights)
                 loss = tf.reduce_sum(objective.loss(part, True)) / total
-                scaled = objective.optimizer.scale_loss(loss)
+                scaled = loss * scale
             variables = [variable.value for variable in objective.variables]
             gradients = tape.gradient(scaled, variables, unconnected_gradients="zero")
             return [loss, *map(tf.convert_to_tensor, gradients)]
 
-        return self._summed(loss_and_gradients, share, [(), *(variable.shape for variable in objective.variables)])
+        with self._standing_in(weights):
+            return self._summed(loss_and_gradients, share, [(), *(variable.shape for variable in objective.variables)])
 
     def _summed(self, work: Callable[[Tensors], list[tf.Tensor]], share: Tensors, shapes: list[Any]) -> list[tf.Tensor]:
         """Add up `work` over micro-batches, one at a time so that only one is in memory."""

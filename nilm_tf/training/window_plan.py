@@ -40,6 +40,8 @@ def _plan_appliance(job: Job, recipe: WindowRecipe, appliance: str) -> tuple[Sca
         return squared_error(batch["target"], form(batch["mains"], training=training))
 
     epoch_steps = -(-(recipe.epoch_windows or len(training)) // recipe.batch_size)
+    # Compiling with XLA takes seconds, which a short run cannot spare for each appliance.
+    shareable = architecture.execution.xla and not network.non_trainable_variables
     task = Task(
         name=appliance,
         objectives=[Objective(loss, network.trainable_variables, keras.optimizers.Adam(recipe.learning_rate))],
@@ -50,5 +52,6 @@ def _plan_appliance(job: Job, recipe: WindowRecipe, appliance: str) -> tuple[Sca
         execution=architecture.execution,
         validation=partial(validation.even_sample, recipe.batch_size, recipe.validation_windows),
         patience=recipe.patience,
+        kind=f"{architecture.name} {sizes}" if shareable else "",
     )
     return ScaledNetwork((appliance,), network, sizes, scaling), task
