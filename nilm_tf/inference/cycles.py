@@ -47,8 +47,8 @@ def sample_cycles(scaled: ScaledNetwork, count: int, seed: int = 0) -> Watts:
     if generator is None:
         raise NilmError("This model has no generator of cycles. Train one that has, such as dcgan or acgan.")
     window = generator.output_shape[1]
-    if not 0 < count <= _MOST_SAMPLES // window:
-        raise NilmError(f"The count is {count}. Give from 1 to {_MOST_SAMPLES // window:,} cycles.")
+    if not isinstance(count, int | np.integer) or not 0 < count <= _MOST_SAMPLES // window:
+        raise NilmError(f"The count is {count}. Give a whole number from 1 to {_MOST_SAMPLES // window:,}.")
     if seed < 0:
         raise NilmError(f"The seed is {seed}. Give 0 or more.")
     rng, cycles = np.random.default_rng(seed), np.empty((count, window), np.float32)

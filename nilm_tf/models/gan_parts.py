@@ -71,7 +71,8 @@ def _normalised(hidden: KerasTensor, number: int) -> KerasTensor:
 def build_discriminator(generator: keras.Model) -> keras.Model:
     """A generator's mirror image: from `(batch, window)` to the logit of `measured`, and of `running` if conditional.
 
-    It has no batch normalisation, which would hide from it that a whole batch has the wrong power.
+    In place of batch normalisation, which would hide that a whole batch has the wrong power, it sees how much the
+    batch varies (Karras et al., 2018). A generator that makes one shape is then easy to catch.
     """
     window = generator.output_shape[1]
     channels = [layer.input.shape[-1] for layer in generator.layers if isinstance(layer, layers.Conv1DTranspose)]
@@ -81,11 +82,17 @@ def build_discriminator(generator: keras.Model) -> keras.Model:
         hidden = layers.Conv1D(width, _KERNEL, 2, "same", name=f"halve_{number}")(hidden)
         hidden = layers.LeakyReLU(0.2, name=f"leaky_{number}")(hidden)
     features = layers.Flatten(name="flatten")(hidden)
-    spread = ops.sqrt(ops.var(features, axis=0, keepdims=True) + 1e-4)
+    spread = layers.Lambda(_batch_spread, features.shape[1:], dtype="float32", name="spread")(features)
     logits = {"measured": layers.Dense(1, name="measured")(features) + layers.Dense(1, name="variety")(spread)}
     if "running" in generator.input:
         logits["running"] = layers.Dense(1, name="running")(features)
     return keras.Model(power, logits, name="discriminator")
+
+
+def _batch_spread(features: KerasTensor) -> KerasTensor:
+    # Only TensorFlow shares a batch out between devices, and only it can gather their statistics.
+    _, variance = ops.moments(features, [0], keepdims=True, synchronized=keras.backend.backend() == "tensorflow")
+    return ops.sqrt(variance + 1e-4)
 
 
 def join(encoder: keras.Model, generator: keras.Model, name: str) -> keras.Model:

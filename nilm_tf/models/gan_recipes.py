@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from nilm_tf.models.recipes import Recipe
 
-NARROW_ENCODER = {"hidden_units": 256}
+NARROW_ENCODER = {"hidden_units": 128}
 NARROW_GENERATOR = {"channels": (64, 64, 32, 16, 16)}
 
 
@@ -41,7 +41,8 @@ class AdversarialRecipe(AutoencoderRecipe):
     """First a generator against a discriminator, by Adam; then the encoder into the frozen generator, as above.
 
     Attributes:
-        adversarial_steps: The length of the first stage, in a run with no other limit.
+        adversarial_steps: The length of the first stage, in a run with no other limit. Both rates fall fivefold at
+            four fifths of it.
         generator_rate: Adam's rate for the generator.
         discriminator_rate: Its rate for the discriminator, which must keep ahead.
         adversarial_beta_1: The decay of Adam's first moment.

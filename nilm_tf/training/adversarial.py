@@ -50,7 +50,11 @@ def _contest(job: Job, recipe: AdversarialRecipe, learner: Learner) -> Task:
     def generator_loss(batch: dict[str, Any], training: bool) -> Any:
         return as_measured(generated(batch, training), batch)
 
-    adam = partial(keras.optimizers.Adam, beta_1=recipe.adversarial_beta_1)
+    def adam(rate: float) -> keras.Optimizer:
+        # Slower last steps calm the contest, and let the moving statistics catch up with the weights.
+        rates = keras.optimizers.schedules.PiecewiseConstantDecay([recipe.adversarial_steps * 4 // 5], [rate, rate / 5])
+        return keras.optimizers.Adam(rates, recipe.adversarial_beta_1)
+
     return Task(
         name=f"{appliance} GAN",
         objectives=[
@@ -75,8 +79,8 @@ def _contest_batch(learner: Learner, step: int, size: int, seed: int) -> Batch:
         "noise": rng.standard_normal((size, inputs["noise"].shape[1]), np.float32),
     }
     if "running" in inputs:
-        # An exact share keeps batch normalisation's statistics steady; the shuffle gives each device both classes.
-        batch["running"] = rng.permutation(np.arange(1, size + 1) % 4 > 0).astype(np.float32)[:, None]
+        # An exact share keeps batch normalisation's statistics steady.
+        batch["running"] = (np.arange(1, size + 1) % 4 > 0).astype(np.float32)[:, None]
         batch["power"] *= batch["running"]
     return batch
 
