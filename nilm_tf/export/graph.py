@@ -36,6 +36,7 @@ def serving_function(estimator: Estimator, frozen: bool = True) -> Serve:
     constants = [(weight, weight.numpy()) for weight in weights] if frozen else []
     names = [name for network in estimator.networks for name in network.scaled.appliances]
 
+    @tf.autograph.experimental.do_not_convert
     def serve(watts: tf.Tensor) -> dict[str, tf.Tensor]:
         mains, shape = tf.reshape(watts, [-1]), tf.shape(watts)
         known = usable(mains, shape[1], estimator.period)

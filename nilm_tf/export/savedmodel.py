@@ -22,6 +22,8 @@ def write(model: Disaggregator, path: PathLike, facts: str) -> None:
         raise NilmError(f"{path} exists, and holds more than an earlier export. Name a new folder.")
     archive = keras.export.ExportArchive()
     frozen = weight_bytes(model.estimator) <= _MOST_CONSTANT_BYTES
+    for scaled in () if frozen else model.networks:
+        archive.track(scaled.network)
     archive.add_endpoint("serve", serving_function(model.estimator, frozen), [INPUT])
     archive.add_endpoint(
         "describe",

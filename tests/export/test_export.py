@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -41,6 +42,14 @@ INPUTS = {
     "awkward": awkward_rows(),
     "all_unknown": np.full((2, 5), np.nan, np.float32),
 }
+
+
+@pytest.fixture(autouse=True)
+def without_xla(monkeypatch):
+    """Compiling `predict` would take longer than all else here."""
+    for name in SIZES:
+        plain = replace(models.get(name), execution=models.Execution())
+        monkeypatch.setitem(models.registry._ARCHITECTURES, name, plain)
 
 
 def model(name):

@@ -1,5 +1,7 @@
 """Real NILMTK experiments. `.ci/nilmtk` makes the environment that they need."""
 
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,12 @@ nilmtk = pytest.importorskip("nilmtk")
 api = pytest.importorskip("nilmtk.api")
 HOMES = nilm_tf.simulate(houses=2, days=1, period=30, gaps_per_day=2)
 WINDOW = {"start_time": "2024-01-08", "end_time": "2024-01-09"}
+
+
+@pytest.fixture(autouse=True)
+def without_forced_collection(monkeypatch):
+    """NILMTK collects garbage after every meter, which takes minutes in all beside TensorFlow."""
+    monkeypatch.setattr(gc, "collect", lambda *_: 0)
 
 
 @pytest.fixture(scope="module")

@@ -51,12 +51,13 @@ def from_building(building: Any, period: int | None = None, *, appliances: Names
         if not meter.is_site_meter()
     }
     request, account = Request.of(period, appliances=appliances), Account()
-    grid = Grid(request, account, opening.index.tz, _PERIODS.get(data_set))
+    names = with_stand_ins(names) if data_set == "UK-DALE" else names
+    wanted = {number: appliance for number, appliance in names.items() if request.wants(appliance)}
+    grid = Grid(request, account, opening.index.tz, _PERIODS.get(data_set), 1 + len(wanted))
     for meter in sites:
         grid.add(MAINS, partial(_readings, meter))
-    for number, appliance in (with_stand_ins(names) if data_set == "UK-DALE" else names).items():
-        if request.wants(appliance):
-            grid.add(appliance, partial(_readings, meters[number]))
+    for number, appliance in wanted.items():
+        grid.add(appliance, partial(_readings, meters[number]))
     house = grid.house(name)
     for warning in account.warnings():
         logger.warning("%s: %s", name, warning)

@@ -11,13 +11,15 @@ import pandas as pd
 from nilm_tf import models
 from nilm_tf.appliances import canonical_name
 from nilm_tf.data.house import House, Watts
-from nilm_tf.data.resampling import GAP_INTERVALS, GAP_SECONDS, SECOND, Bins, natural_period, usual_interval
+from nilm_tf.data.resampling import SECOND, Bins, natural_period, usual_interval
 from nilm_tf.data.windows import Indices
 from nilm_tf.disaggregator import Disaggregator, load
 from nilm_tf.errors import NilmError
 from nilm_tf.files import PathLike
 
 logger = logging.getLogger(__name__)
+
+_LONGEST_HOLE_SECONDS = 86400
 
 
 class NilmtkMethod:
@@ -163,11 +165,9 @@ def _spanning(house: House, watts: Watts, first: int, count: int) -> Watts:
 
 
 def _continues(earlier: House, later: House) -> bool:
-    """`API` does not say when the building changes. A chunk of the same one starts where the last ended."""
-    longest = max(GAP_SECONDS, GAP_INTERVALS * later.period)
-    return (
-        earlier.period == later.period and -2 * later.period <= (later.start - earlier.end).total_seconds() <= longest
-    )
+    """`API` does not say when the building changes. Its meters' chunks drift apart, leaving holes between ours."""
+    hole = (later.start - earlier.end).total_seconds()
+    return earlier.period == later.period and -2 * later.period <= hole <= _LONGEST_HOLE_SECONDS
 
 
 def _joined(chunks: Sequence[House]) -> House:
