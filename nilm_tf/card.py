@@ -47,7 +47,7 @@ class ModelCard:
     notes: list[str] = field(default_factory=list)
 
     def check(self) -> None:
-        """Raise now on a card, from a file, that would fail or mislead later."""
+        """Raise now on a card that would fail or mislead later."""
         check_period(self.period)
         names, texts = self.appliances, [self.model, self.scores_source, *self.appliances, *self.notes]
         if not (

@@ -42,6 +42,7 @@ class _Unreadable(NilmError):
 
 def write_model(path: PathLike, card: ModelCard, networks: Sequence[ScaledNetwork]) -> None:
     check_output(path, suffixes=(".keras",))
+    card.check()
     entries = [
         {"appliances": scaled.appliances, "sizes": scaled.sizes, "scaling": asdict(scaled.scaling)}
         for scaled in networks

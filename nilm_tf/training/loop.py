@@ -116,7 +116,7 @@ class TrainingLoop:
             self._round(stage, active)
             # The first round compiles, so the pace is measured after it.
             pace_from = pace_from if rounds else self.elapsed
-            pace = (self.elapsed - pace_from) / max(rounds, 1)
+            pace = (self.elapsed - pace_from) / rounds if rounds else 0.0
             rounds += 1
             time_left = deadline - self.elapsed - sum(run.closing_seconds(pace / len(active)) for run in active)
             if seconds and self.devices.mean(time_left - pace) <= 0:
