@@ -11,6 +11,7 @@ import nilm_tf
 from nilm_tf import NilmError, presets
 from nilm_tf.cli.backend import Model, load_quietly
 from nilm_tf.cli.options import split
+from nilm_tf.data.intake import loads_only
 from nilm_tf.files import check_output
 from nilm_tf.metrics import score_records, score_table
 from reproductions.excerpts import recognise
@@ -27,7 +28,7 @@ class Options:
     model: Model = presets.DEFAULT
     out: Out = Path("results")
     houses: Annotated[str | None, option("--houses", "2,3", "Score on these houses; by default all.")] = None
-    samples: Annotated[int, option("--samples", "N", "Rows to score in each house; by default 20,000.", min=1)] = 20_000
+    samples: Annotated[int, option("--samples", "N", "Rows to score in all; by default 12,000.", min=1)] = 12_000
 
 
 def run(options: Options) -> None:
@@ -54,9 +55,9 @@ def run(options: Options) -> None:
     early: dict[int, list[Any]] = {delay: [] for delay in delays}
     for house in houses.values():
         batch = model.predict(house)
-        mains = np.where(batch["other"].isna(), np.float32(np.nan), house.mains)
+        mains = loads_only(house).mains
         known = np.flatnonzero(~np.isnan(mains))
-        rows = np.sort(np.random.default_rng(0).permutation(known)[: options.samples])
+        rows = np.sort(np.random.default_rng(0).permutation(known)[: -(-options.samples // len(houses))])
         truths.append(house.to_frame().iloc[rows].reindex(columns=names).to_numpy(np.float32).T)
         batches.append(batch.to_numpy()[rows].T)
         for delay in delays:

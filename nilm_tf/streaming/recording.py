@@ -88,7 +88,7 @@ class Recording:
             logger.warning("Estimates are left unknown while solar generation hides the loads.")
             self._hiding = True
 
-        seen = np.where(hidden, np.float32(np.nan), mains)
+        seen = np.where(hidden, np.float32(np.nan), np.maximum(mains, 0))
         context = bridged(seen, self.period)[self._origin - first :]
         watts = self._estimate(context, due - self._origin)
         watts[:, np.isnan(seen[due - first])] = np.nan

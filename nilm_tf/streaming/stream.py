@@ -52,6 +52,8 @@ class Stream:
         longest = needed + math.ceil(LATE_SECONDS / period)
         self._bins = longest if max_delay is None else int(min(longest, max_delay / period))
         self.delay, self.exact = self._bins * period, self._bins >= needed
+        self._zoned: bool | None
+        self._zone: tzinfo | None
         self._reset()
 
     @property
@@ -99,8 +101,7 @@ class Stream:
         leap = max(GAP_SECONDS, round(GAP_INTERVALS * card.max_period))
         self._timeline = Timeline(card.period * SECOND, self._bins, leap * SECOND, self.skips)
         self._recording = Recording(self.model, self._bins, vetted=False)
-        self._zoned: bool | None = None
-        self._zone: tzinfo | None = None
+        self._zoned = self._zone = None
 
     def _take(self, runs: Iterable[Run]) -> list[tuple[int, Watts] | None]:
         answers = []

@@ -30,7 +30,7 @@ SUFFIXES = {"savedmodel": "", "litert": ".tflite", "onnx": ".onnx"}
 def awkward_rows():
     rows = rough_mains(4 * 701).reshape(4, -1)
     rows[0, :3] = rows[0, 50:55] = rows[0, 100:106] = rows[0, 107:140] = rows[0, -2:] = np.nan
-    rows[1, 30], rows[1, 40], rows[1, 50] = -500, np.inf, 0
+    rows[1, 30], rows[1, 40], rows[1, 50], rows[1, 60] = -500, np.inf, 0, -5
     rows[2, 20:22] = rows[2, 300:302] = rows[2, -1] = -300  # Together, just enough export to be a sunny day.
     rows[3, :3] = -300  # Too little, unless it is wrongly joined to the row before.
     return rows

@@ -25,6 +25,7 @@ def rough_feed(seed, count=700):
     for first in rng.integers(20, count, 10):
         watts[first : first + rng.integers(1, 22)] = np.nan
     watts[rng.integers(20, count)] = -4000
+    watts[rng.integers(20, count) :][:9] = -5
     order = np.argsort(seconds + rng.uniform(0, 55, count) * (rng.random(count) < 0.05), kind="stable")
     return pd.Series(watts[order], START + pd.to_timedelta(seconds[order], "s"))
 
