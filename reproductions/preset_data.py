@@ -29,7 +29,8 @@ def preset_cell(data: Path, steps: int, hold_out: int | None = None) -> Cell:
     ]
     uk_dale = nilm_tf.read(data / "ukdale_6s", PERIOD, houses=[1, 3]).values()
     simulated = nilm_tf.simulate(houses=8, days=4, period=PERIOD, seed=1000).values()
-    recipe = nilm_tf.models.RemixRecipe(batch_size=64)
+    # British appliances idle at a watt or two, which the mains cannot show and most plugs round to nothing.
+    recipe = nilm_tf.models.RemixRecipe(batch_size=64, standby=False)
     return Cell("gated", tuple(APPLIANCES), [*refit, *uk_dale, *simulated], Training(recipe, steps=steps))
 
 

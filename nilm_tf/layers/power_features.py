@@ -7,6 +7,8 @@ from keras import ops
 
 # Meters glitch to tens of kilowatts; no home appliance comes near this.
 _MAX_WATTS = 12_000.0
+# A higher local minimum is a load that runs for hours, such as a car's charger, and must stay visible.
+_ALWAYS_ON_WATTS = 600.0
 
 
 def _signed_log(watts: Any, knee: float) -> Any:
@@ -48,8 +50,9 @@ class PowerFeatures(keras.layers.Layer):
         lowest = ops.min(blocks, axis=2, keepdims=True)
         baseline = -ops.max_pool(-lowest, 2 * self.baseline_blocks + 1, strides=1, padding="same")
         above = ops.minimum(ops.reshape(blocks - baseline, (batch, -1)), _MAX_WATTS)
+        over_always_on = ops.reshape(blocks - ops.minimum(baseline, _ALWAYS_ON_WATTS), (batch, -1))
         features = [
-            above / 1000,
+            ops.minimum(over_always_on, _MAX_WATTS) / 1000,
             ops.log(1 + above / 50) / 2,
             _signed_log(now - held[:, 1:-3], 20) / 2,
             _signed_log(held[:, 4:] - held[:, :-4], 20) / 2,

@@ -65,7 +65,7 @@ class RemixRecipe(Recipe):
     batch_size: int = 32
     learning_rate: float = 0.003
     weight_decay: float = 0.02
-    steps: int = 10_000
+    steps: int = 5000
     window_strides: int = 16
     mix: Mix = Mix()  # noqa: RUF009 - frozen
     gate_weight: float = 1.0

@@ -17,6 +17,7 @@ from nilm_tf.data.simulator import OTHER_KINDS, TARGET_KINDS
 from nilm_tf.data.windows import cut, enclosing
 
 _CIRCUIT = Appliance("circuit", running_watts=50, min_on_seconds=0)
+_BUSY_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Mix:
         distractors: The mean number of other loads added to a remixed window.
         presence: The chance that a remixed window gains a use of an appliance with long cycles.
         brief_uses: The mean number of uses that it gains of one that runs for minutes, such as a kettle.
+        together: The share of brief uses that happen at about one moment, as at breakfast.
         power_spread: An added device's power is scaled by up to this factor, either way.
         time_spread: The same for its duration.
         coarsening: Some windows are made up to this many times coarser, so that the model takes such data.
@@ -37,9 +39,10 @@ class Mix:
     real_share: float = 0.2
     simulated_share: float = 0.35
     distractors: float = 2.0
-    presence: float = 0.3
+    presence: float = 0.25
     brief_uses: float = 1.2
-    power_spread: float = 1.35
+    together: float = 0.35
+    power_spread: float = 1.3
     time_spread: float = 1.4
     coarsening: float = 2.0
 
@@ -73,7 +76,8 @@ class Remixer:
         self.homes = [Parts.of(house, appliances) for house in houses]
         # Variety between homes teaches more than the length of any one.
         self._cumulative = np.cumsum([len(home.positions) ** 0.4 for home in self.homes])
-        rng, period = np.random.default_rng([seed, 0]), houses[0].period
+        self.period = period = houses[0].period
+        rng = np.random.default_rng([seed, 0])
         measured = {
             name: [home.tracks[name] for home in self.homes if name in home.tracks and home.tracks[name].weight]
             for name in appliances
@@ -116,7 +120,7 @@ class Remixer:
         home = self.homes[np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])]
         middle = home.positions[rng.integers(len(home.positions), size=1)]
         span = (middle - self.length // 2, self.length, enclosing(home.stretches, middle))
-        real = rng.random() < self.mix.real_share
+        real, busiest = rng.random() < self.mix.real_share, rng.random() * self.length
         mains[:] = cut(home.background, *span)[0] * (1 if real else self.mix.power_spread ** rng.uniform(-1, 1))
         for name, target in zip(self.appliances, targets, strict=True):
             pool = self.pools[name]
@@ -129,20 +133,25 @@ class Remixer:
                 target[:] = 0 * cut(home.truths[name], *span, 0)[0]
             if real or not pool.tracks or (pool.rhythm is Rhythm.CONTINUOUS and name not in home.tracks):
                 continue
-            for _ in range(self._uses(rng, pool)):
-                self._add(rng, pool.draw(rng), mains, target)
+            for use in range(self._uses(rng, pool)):
+                # A home has one kettle, so only one of its uses can fall at the busiest moment.
+                self._add(rng, pool.draw(rng), None if use else busiest, mains, target)
         if not real and self.distractors.tracks:
             for _ in range(rng.poisson(self.mix.distractors)):
-                self._add(rng, self.distractors.draw(rng), mains)
+                self._add(rng, self.distractors.draw(rng), busiest, mains)
 
     def _uses(self, rng: Generator, pool: Pool) -> int:
         if pool.rhythm is Rhythm.BRIEF:
             return rng.poisson(self.mix.brief_uses)
         return int(rng.random() < (0.9 if pool.rhythm is Rhythm.CONTINUOUS else self.mix.presence))
 
-    def _add(self, rng: Generator, track: Track, mains: Watts, target: Watts | None = None) -> None:
-        positions = track.excerpt(rng, self.length, self.mix.time_spread)
-        gain = np.float32(self.mix.power_spread ** rng.triangular(-1, 0, 1))
+    def _add(
+        self, rng: Generator, track: Track, busiest: float | None, mains: Watts, target: Watts | None = None
+    ) -> None:
+        together = track.rhythm is Rhythm.BRIEF and rng.random() < self.mix.together
+        at = rng.normal(busiest, _BUSY_SECONDS / self.period) if together and busiest else rng.random() * self.length
+        positions = track.excerpt(rng, self.length, self.mix.time_spread, at)
+        gain = np.float32(rng.uniform(1 / self.mix.power_spread, min(self.mix.power_spread, track.headroom)))
         mains += gain * track.on_mains.take(positions, mode="wrap")
         if target is not None:
             target += gain * track.metered.take(positions, mode="wrap")

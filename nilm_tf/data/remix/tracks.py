@@ -35,12 +35,14 @@ class Track:
         metered: What its submeter shows.
         on_mains: What it adds to the mains.
         activations: The spans in which it runs.
+        headroom: How many times stronger a device of its kind could be.
     """
 
     metered: Watts
     on_mains: Watts
     activations: Indices
     rhythm: Rhythm
+    headroom: float
 
     @classmethod
     def of(cls, metered: Watts, on_mains: Watts, period: int, appliance: Appliance) -> Self:
@@ -50,16 +52,18 @@ class Track:
             rhythm = Rhythm.CONTINUOUS
         else:
             rhythm = Rhythm.BRIEF if 2 * (lengths * period < _BRIEF_SECONDS).sum() > len(lengths) else Rhythm.LONG
-        return cls(np.nan_to_num(metered), np.nan_to_num(on_mains), activations, rhythm)
+        level = np.percentile(metered[metered >= appliance.running_watts], 80) if len(lengths) else np.inf
+        headroom = max(appliance.max_watts / float(level), 1)
+        return cls(np.nan_to_num(metered), np.nan_to_num(on_mains), activations, rhythm, headroom)
 
     @property
     def weight(self) -> float:
         """How often to draw on this track, relative to others."""
         return min(len(self.activations), _ENOUGH_ACTIVATIONS) ** 0.5
 
-    def excerpt(self, rng: Generator, length: int, time_spread: float) -> Indices:
-        """Positions of a window that has an activation somewhere in it, played faster or slower."""
+    def excerpt(self, rng: Generator, length: int, time_spread: float, at: float) -> Indices:
+        """Positions of a window whose sample `at` is the middle of an activation, played faster or slower."""
         speed = time_spread ** rng.uniform(-1, 1)
         start, stop = self.activations[rng.integers(len(self.activations))]
-        first = (start + stop) / 2 - rng.random() * length * speed
+        first = (start + stop) / 2 - at * speed
         return (first + np.arange(length) * speed).astype(np.int64)

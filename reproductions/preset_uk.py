@@ -1,0 +1,81 @@
+"""The recipe of the preset `uk`: train it, score it on a home that it never saw, and write its card."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+
+import nilm_tf
+from nilm_tf.cli.backend import start_quietly
+from nilm_tf.metrics import score_records
+from reproductions.cells import CellStore
+from reproductions.options import Out, option, run_command
+from reproductions.preset_data import PERIOD, preset_cell
+from reproductions.provenance import describe_environment, describe_houses, environment
+from reproductions.results import markdown_table, page, write_table
+
+STEPS = 12_000
+TARGETS = {"kettle": 0.86, "microwave": 0.60, "dishwasher": 0.78, "washing_machine": 0.40, "fridge": 0.65}
+NOTES = [
+    "The preset knows British appliances on one mains meter. Do not trust it on other countries' appliances, "
+    "or in homes with solar panels or a battery.",
+    "Its fridge stands for all of a home's fridges and freezers.",
+    "It was trained on simulated homes and on excerpts of REFIT (Murray, Stankovic and Stankovic, 2017) and "
+    "UK-DALE (Kelly and Knottenbelt, 2015), both CC BY 4.0.",
+]
+
+
+@dataclass(frozen=True)
+class PresetOptions:
+    data: Annotated[Path, option("--data", "DIR", "The folder of excerpts that docs/models.md describes.")]
+    out: Out = Path("results")
+    steps: Annotated[int, option("--steps", "N", f"By default {STEPS}.", min=1)] = STEPS
+
+
+def run(options: PresetOptions) -> None:
+    """Write OUT/uk.keras, which ships as nilm_tf/presets/uk.keras, and its scores on UK-DALE house 2."""
+    start_quietly()
+    model = CellStore(options.out).trained(preset_cell(options.data, options.steps))
+    months, day = (nilm_tf.read(options.data / name, PERIOD, houses=2)[2] for name in ("ukdale_30s", "ukdale_6s"))
+    at_30, at_60 = (
+        pd.concat([model.evaluate(months.resample(period)), model.evaluate(day.resample(period)).loc[["fridge"]]])
+        for period in (PERIOD, 2 * PERIOD)
+    )
+    source = "UK-DALE house 2, which the model never saw: 72 days, and one day for the fridge"
+    card = replace(model.card, scores=score_records(at_30), scores_source=source, notes=NOTES)
+    nilm_tf.Disaggregator.from_networks(card, model.networks).save(options.out / "uk.keras")
+
+    rows = [
+        [
+            str(name),
+            f"{scores['mr']:.2f}",
+            f"{TARGETS[name]:.2f}, {'met' if scores['mr'] >= TARGETS[name] else 'missed'}",
+            *(f"{scores[column]:.1f}" for column in ("mae", "zero_mae")),
+            *(f"{value:.2f}" for value in (scores["sae"], scores["f1"], at_60["mr"][name])),
+        ]
+        for name, scores in at_30.iterrows()
+    ]
+    header = ["Appliance", "Match rate", "Our target", "MAE (W)", "Always-zero", "SAE", "F1", "Match rate, 60 s data"]
+    record = environment()
+    markdown = page(
+        f"The preset `uk` on {source}",
+        markdown_table(header, rows),
+        notes=[f"{options.steps:,} steps of `python -m reproductions.preset_uk` on {describe_environment(record)}."],
+    )
+    cells = [
+        {"model": "uk", "data_period": period, **cell}
+        for period, table in ((PERIOD, at_30), (2 * PERIOD, at_60))
+        for cell in score_records(table)
+    ]
+    provenance = {"test_data": describe_houses([months, day]), "training": card.provenance, **record}
+    write_table(options.out, "preset_uk", markdown, cells, provenance)
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    run_command(run, argv, PresetOptions)
+
+
+if __name__ == "__main__":
+    main()

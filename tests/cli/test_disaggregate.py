@@ -1,0 +1,115 @@
+import logging
+import os
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nilm_tf
+from nilm_tf.cli.app import main
+from nilm_tf.data.writing import write_table
+
+APPLIANCES = ["kettle", "microwave", "fridge", "dishwasher", "washing_machine"]
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        return ending.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def meters(tmp_path):
+    for name, house in zip("abc", nilm_tf.simulate(3, days=1, period=10, gaps_per_day=2).values(), strict=True):
+        write_table(house.to_frame()[["mains"]], tmp_path / "meters" / f"{name}.csv")
+    return tmp_path / "meters"
+
+
+def test_a_mains_only_file_needs_no_model(run, meters, tmp_path):
+    out = tmp_path / "estimates.csv"
+    status, printed, _ = run("disaggregate", meters / "a.csv", "--out", out, "--report", tmp_path / "report.html")
+    table = pd.read_csv(out, index_col="time")
+    assert status == 0
+    assert list(table) == ["mains", *APPLIANCES, "other"]
+    assert table["mains"].isna().any()
+    assert table.isna().eq(table["mains"].isna(), axis=0).all(axis=None)
+    assert table.min(axis=None) >= 0
+    np.testing.assert_allclose(table.drop(columns="mains").sum(axis=1, min_count=1), table["mains"], atol=0.01)
+    assert f"{table['fridge'].sum() * 30 / 3.6e6:.2f}" in next(
+        line for line in printed.splitlines() if "fridge" in line
+    )
+    assert "fridge" in (tmp_path / "report.html").read_text().lower()
+    assert run("disaggregate", out, "--out", tmp_path / "again.parquet")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("{a} --out {a}", "never overwritten"),
+        ("{a} --out {out}.xlsx", ".csv or .parquet"),
+        ("{a} --out {out}.csv --model missing.keras", "missing.keras"),
+        ("{a} --out {out}.csv --report {out}.pdf", ".html"),
+        ("{a} --out {out}.csv --scheduler tcp://127.0.0.1:1", "folder"),
+        ("{meters} --out {out}.csv", "--houses"),
+        ("{meters} --out {meters}", "never overwritten"),
+        ("{meters} --out {out} --report {out}.html", "one home"),
+    ],
+)
+def test_mistakes(run, meters, tmp_path, arguments, cause):
+    places = {"a": meters / "a.csv", "meters": meters, "out": tmp_path / "out"}
+    status, _, message = run("disaggregate", *(word.format(**places) for word in arguments.split()))
+    assert status == 2
+    assert cause in message
+    assert [path.name for path in tmp_path.iterdir()] == ["meters"]
+
+
+def test_quarter_hours_are_refused(run, tmp_path):
+    write_table(nilm_tf.simulate(1, days=2, period=900)[1].to_frame(), tmp_path / "bill.csv")
+    status, _, message = run("disaggregate", tmp_path / "bill.csv", "--out", tmp_path / "out.csv")
+    assert status == 2
+    assert "too coarse" in message
+
+
+def test_a_fleet_survives_a_bad_file_and_redoes_only_what_changed(run, meters, tmp_path):
+    out = tmp_path / "out"
+    (meters / "b.csv").write_text("time,mains\n")
+    status, printed, message = run("disaggregate", meters, "--out", out)
+    assert (status, printed) == (2, "2 done, 0 skipped as already finished, 1 failed.\n")
+    assert "b.csv" in message
+    assert sorted(path.name for path in out.glob("*.csv")) == ["a.csv", "c.csv"]
+
+    shutil.copy(meters / "a.csv", meters / "b.csv")
+    assert run("disaggregate", meters, "--out", out)[:2] == (0, "1 done, 2 skipped as already finished, 0 failed.\n")
+    assert (out / "a.csv").read_text() == (out / "b.csv").read_text()
+
+    os.utime(meters / "a.csv", (0, 0))
+    (out / "b.csv").write_text("cut short")
+    assert run("disaggregate", meters, "--out", out)[1].startswith("2 done, 1 skipped")
+    assert run("disaggregate", meters, "--out", out, "--timezone", "Asia/Tokyo")[1].startswith("3 done")
+
+
+def test_a_dask_cluster_gives_the_same_tables(run, meters, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    (meters / "bad.csv").write_text("time,mains\n")
+    run("disaggregate", meters, "--out", tmp_path / "local", "--format", "parquet")
+    quiet = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **quiet) as cluster:
+        arguments = ("--out", tmp_path / "dask", "--format", "parquet", "--scheduler", cluster.scheduler_address)
+        assert run("disaggregate", meters, *arguments)[:2] == (2, "3 done, 0 skipped as already finished, 1 failed.\n")
+        assert run("disaggregate", meters, *arguments)[1].startswith("0 done, 3 skipped")
+    for name in "abc":
+        local, remote = (pd.read_parquet(tmp_path / where / f"{name}.parquet") for where in ("local", "dask"))
+        pd.testing.assert_frame_equal(local, remote, atol=0.02)
+
+
+def test_demo_says_that_it_is_simulated(run, tmp_path):
+    status, printed, _ = run("demo", "--out", tmp_path)
+    assert status == 0
+    assert "simulated" in printed
+    assert "simulated" in (tmp_path / "report.html").read_text().lower()
+    assert len(pd.read_csv(tmp_path / "simulated_estimates.csv")) == 7 * 2880
