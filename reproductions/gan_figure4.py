@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -69,8 +70,8 @@ def _draw_bars(axes: Axes, houses: Houses, metric: str) -> None:
     width = _GROUP_WIDTH / len(houses[0])
     for place, records in enumerate(houses):
         for position, record in enumerate(records):
-            solid = {"color": colour(position), "label": literal(label(record["model"]))}
-            hatched = {"facecolor": "white", "edgecolor": colour(position), "hatch": "/////"}
+            solid: dict[str, Any] = {"color": colour(position), "label": literal(label(record["model"]))}
+            hatched: dict[str, Any] = {"facecolor": "white", "edgecolor": colour(position), "hatch": "/////"}
             centre, height = place + (position + 0.5) * width - _GROUP_WIDTH / 2, record[metric] or 0
             bar = axes.bar(centre, height, 0.92 * width, **(solid if record["seen"] else hatched))
             axes.bar_label(bar, ["n/a" if record[metric] is None else shown(height)], fontsize=7.5, padding=2)
