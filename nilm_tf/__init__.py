@@ -37,9 +37,12 @@ _HOMES = {
     "load": "disaggregator",
     "explain": "explanation",
 }
+_NEED_KERAS = ("Disaggregator", "load", "explain", "models")
 
 
 def __getattr__(name: str) -> Any:
+    if name in _NEED_KERAS:
+        import_module(f"{__name__}.compatibility").check_libraries()
     if name in _HOMES:
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
     if name in __all__:

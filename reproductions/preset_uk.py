@@ -14,7 +14,7 @@ from reproductions.cells import CellStore
 from reproductions.options import Out, option, run_command
 from reproductions.preset_data import PERIOD, preset_cell
 from reproductions.provenance import describe_environment, describe_houses, environment
-from reproductions.results import markdown_table, page, write_table
+from reproductions.results import markdown_table, page, write_figure, write_table
 
 STEPS = 12_000
 TARGETS = {"kettle": 0.86, "microwave": 0.60, "dishwasher": 0.78, "washing_machine": 0.40, "fridge": 0.65}
@@ -71,6 +71,7 @@ def run(options: PresetOptions) -> None:
     ]
     provenance = {"test_data": describe_houses([months, day]), "training": card.provenance, **record}
     write_table(options.out, "preset_uk", markdown, cells, provenance)
+    write_figure(options.out, "preset_uk", nilm_tf.plots.plot_estimates(day, model.predict(day)), record)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

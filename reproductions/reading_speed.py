@@ -2,15 +2,11 @@
 
 import json
 import logging
-import multiprocessing
 import os
 import platform
-import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,6 +19,7 @@ import nilm_tf
 from nilm_tf import read
 from nilm_tf.cli.app import talking_to_user
 from nilm_tf.files import check_output, written_whole
+from reproductions.isolation import in_new_process, peak_bytes
 
 logger = logging.getLogger("reproductions.reading_speed")
 
@@ -91,18 +88,12 @@ def _measure(reader: Callable[[Path], np.ndarray], folder: Path) -> dict[str, fl
     wall, cpu = time.perf_counter(), time.process_time()
     watts = reader(folder)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {
         "seconds": wall,
         "cpu_seconds": cpu,
-        "peak_bytes": peak,
+        "peak_bytes": peak_bytes(),
         "mean_watts": float(np.nanmean(watts, dtype=np.float64)),
     }
-
-
-def _in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def run(rows: int) -> dict[str, Any]:
@@ -110,12 +101,12 @@ def run(rows: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "house_1")
         logger.info("Writing %s rows to %s", f"{rows:,}", folder)
-        _in_new_process(write_house, folder, rows)  # A child starts with its parent's peak, so keep that low.
+        in_new_process(write_house, folder, rows)  # A child starts with its parent's peak, so keep that low.
         size = (folder / "mains.dat").stat().st_size
         readers = {}
         for name, reader in _READERS.items():
             logger.info("Reading with %s", name)
-            readers[name] = _in_new_process(_measure, reader, folder)
+            readers[name] = in_new_process(_measure, reader, folder)
     ours, plain, tuned = (one["seconds"] for one in readers.values())
     return {
         "data": "generated",

@@ -1,8 +1,11 @@
 """Starting Keras without its back end's start-up noise."""
 
+import gc
 import logging
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,19 +20,35 @@ if TYPE_CHECKING:
 Model = Annotated[str, typer.Option("--model", metavar="MODEL", help="A .keras file, or a preset's name.")]
 
 
-def start_quietly() -> None:
-    """Import Keras. TensorFlow's first lines ignore its log level, so they are caught at the file descriptor."""
-    if "keras" in sys.modules:
-        return
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+@contextmanager
+def without_native_noise() -> Iterator[None]:
+    """Drop what is written to the file descriptor of standard error, as TensorFlow does whatever its log level."""
     standard_error = os.dup(2)
     try:
         with Path(os.devnull).open("w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
-            import_module("keras")
+            yield
     finally:
         os.dup2(standard_error, 2)
         os.close(standard_error)
+
+
+def start_quietly() -> None:
+    """Import Keras."""
+    if "keras" in sys.modules:
+        return
+    from nilm_tf.compatibility import check_libraries
+
+    check_libraries()
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # The import makes a million objects that live until exit. Searching them for garbage slows start and exit.
+    gc.disable()
+    try:
+        with without_native_noise():
+            import_module("keras")
+    finally:
+        gc.freeze()
+        gc.enable()
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
 
 

@@ -57,7 +57,7 @@ def stream(
     broker = Broker.from_url(mqtt)
     check_topic(topic)
     if not find_spec("paho"):
-        raise NilmError("--mqtt needs paho-mqtt. Run: pip install 'nilm-tf[mqtt]'")
+        raise NilmError("--mqtt needs the extra `mqtt`. Run: pip install paho-mqtt")
     feed = _start(model, max_delay, unit, zone)
     from nilm_tf.integrations.mqtt.bridge import Bridge
 

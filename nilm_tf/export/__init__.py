@@ -21,7 +21,7 @@ def check_format(format: str) -> None:
     if format not in FORMATS:
         raise NilmError(f"There is no export format {format!r}. Choose one of: {', '.join(FORMATS)}.")
     if missing := [package for package in FORMATS[format] if not find_spec(package)]:
-        raise NilmError(f"This format needs {', '.join(missing)}. Run: pip install 'nilm-tf[{format}]'")
+        raise NilmError(f"This format needs the extra `{format}`. Run: pip install {' '.join(missing)}")
 
 
 def export(model: "Disaggregator", path: PathLike, format: str) -> None:

@@ -22,7 +22,7 @@ from nilm_tf.data.readers.zones import zone_named
 from nilm_tf.errors import NilmError
 
 _ROWS = 2**20
-_PERIODS = {"REDD": 3, "UK-DALE": 6, "REFIT": 8}
+DATA_SET_PERIODS = {"REDD": 3, "UK-DALE": 6, "REFIT": 8}
 _POWER = {("power", "active"): "W", ("power", "apparent"): "VA"}
 
 
@@ -55,12 +55,16 @@ def read_building(path: Path, number: int, request: Request, account: Account) -
         mains = _asked(request.mains, meters) or [one for one in sites if not described[one].get("disabled")] or sites
         if not mains:
             raise NilmError(f"Building {number} has no site meter. Give --mains one of {_listed(meters)}.")
-        names = {meter: _appliance(meter, metadata.get("appliances", [])) for meter in sorted(meters)}
+        names = {meter: appliance_on_meter(meter, metadata.get("appliances", [])) for meter in sorted(meters)}
         names = with_stand_ins(names) if data_set.get("name") == "UK-DALE" else names
 
         zone = request.zone or _zone(metadata.get("timezone") or data_set.get("timezone"), meters[mains[0]])
         grid = Grid(
-            request, account, zone, _PERIODS.get(data_set.get("name", "")), 1 + sum(map(request.wants, names.values()))
+            request,
+            account,
+            zone,
+            DATA_SET_PERIODS.get(data_set.get("name", "")),
+            1 + sum(map(request.wants, names.values())),
         )
         for meter in mains:
             _add(grid, MAINS, meters[meter], account)
@@ -106,7 +110,7 @@ def _asked(names: tuple[str, ...], meters: dict[int, tables.Group]) -> list[int]
     return list(dict.fromkeys(numbers[name.lower()] for name in names))
 
 
-def _appliance(meter: int, appliances: list[dict[str, Any]]) -> str:
+def appliance_on_meter(meter: int, appliances: list[dict[str, Any]]) -> str:
     """A meter's name. One that several appliances share is named for the dominant one, unless two are well known."""
     on_meter = [one for one in appliances if meter in one.get("meters", ()) and isinstance(one.get("type"), str)]
     kinds = list(dict.fromkeys(canonical_name(one["type"]) for one in on_meter))

@@ -12,7 +12,7 @@ from nilm_tf.data.house import House
 from nilm_tf.data.readers.account import Account
 from nilm_tf.data.readers.channels import with_stand_ins
 from nilm_tf.data.readers.grid import MAINS, Grid, Readings
-from nilm_tf.data.readers.hdf5 import _PERIODS, _appliance
+from nilm_tf.data.readers.hdf5 import DATA_SET_PERIODS, appliance_on_meter
 from nilm_tf.data.readers.request import Names, Request
 from nilm_tf.errors import NilmError
 
@@ -46,14 +46,14 @@ def from_building(building: Any, period: int | None = None, *, appliances: Names
     if opening is None:
         raise NilmError(f"{name} has no site meter with readings. Choose another building, or widen set_window().")
     names = {
-        number: _appliance(number, [appliance.metadata for appliance in meter.appliances])
+        number: appliance_on_meter(number, [appliance.metadata for appliance in meter.appliances])
         for number, meter in sorted(meters.items())
         if not meter.is_site_meter()
     }
     request, account = Request.of(period, appliances=appliances), Account()
     names = with_stand_ins(names) if data_set == "UK-DALE" else names
     wanted = {number: appliance for number, appliance in names.items() if request.wants(appliance)}
-    grid = Grid(request, account, opening.index.tz, _PERIODS.get(data_set), 1 + len(wanted))
+    grid = Grid(request, account, opening.index.tz, DATA_SET_PERIODS.get(data_set), 1 + len(wanted))
     for meter in sites:
         grid.add(MAINS, partial(_readings, meter))
     for number, appliance in wanted.items():
