@@ -48,7 +48,7 @@ class Task:
         validation: Yields the validation batches. With it, the best weights are restored at the end.
         patience: Epochs without a better validation loss before stopping.
         averaged: Whether the result is an average of the weights over the last part of the run.
-        kind: Tasks of one kind differ only in their data and weights, all trainable, and so are compiled only once.
+        kind: Tasks of one kind differ only in their data and trainable weights, and so are compiled only once.
     """
 
     name: str

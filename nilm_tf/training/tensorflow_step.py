@@ -48,6 +48,7 @@ class TensorFlowStep:
     def __init__(self, task: Task, strategy: tf.distribute.Strategy, twin: "TensorFlowStep | None" = None) -> None:
         self.task = task
         self.strategy = strategy
+        self._replaced = [variable for variable in task.variables if task.kind and variable.trainable]
         self._replicas = strategy.num_replicas_in_sync
         # Replicas exchange batch statistics in mid-pass, which TensorFlow forbids inside a nested function or a loop.
         self._lockstep = self._replicas > 1 and any(variable.name == "moving_mean" for variable in task.variables)
@@ -109,10 +110,10 @@ class TensorFlowStep:
 
     def _weights(self) -> list[tf.Tensor]:
         """The weights that shared code takes as arguments. Any other code reads its own."""
-        return [tf.convert_to_tensor(variable.value) for variable in self.task.variables if self.task.kind]
+        return [tf.convert_to_tensor(variable.value) for variable in self._replaced]
 
     def _standing_in(self, weights: list[tf.Tensor]) -> AbstractContextManager[Any]:
-        return keras.StatelessScope(list(zip(self.task.variables, weights, strict=True))) if weights else nullcontext()
+        return keras.StatelessScope(list(zip(self._replaced, weights, strict=True))) if weights else nullcontext()
 
     def _sum_loss(self, share: Tensors, total: int, weights: list[tf.Tensor]) -> tf.Tensor:
         loss = self.task.objectives[0].loss

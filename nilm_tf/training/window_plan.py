@@ -40,8 +40,9 @@ def _plan_appliance(job: Job, recipe: WindowRecipe, appliance: str) -> tuple[Sca
         return squared_error(batch["target"], form(batch["mains"], training=training))
 
     epoch_steps = -(-(recipe.epoch_windows or len(training)) // recipe.batch_size)
-    # Compiling with XLA takes seconds, which a short run cannot spare for each appliance.
-    shareable = architecture.execution.xla and not network.non_trainable_variables
+    # Compiling with XLA takes seconds, which a short run cannot spare for each appliance. Shared code must draw
+    # no random numbers, which holds for an exact fast form.
+    shareable = architecture.execution.xla and architecture.fast_form and not network.non_trainable_weights
     task = Task(
         name=appliance,
         objectives=[Objective(loss, network.trainable_variables, keras.optimizers.Adam(recipe.learning_rate))],

@@ -18,8 +18,8 @@ from tests import tiny
 pytest.importorskip("tensorflow")
 pytestmark = pytest.mark.usefixtures("own_models")
 
-# Four steps move a weight by 1e-3 or more.
-TOLERANCE = {"atol": 3e-5, "rtol": 1e-4}
+# Four steps move a weight by about 1e-3 or more. Adam magnifies the rounding of gradients that are nearly zero.
+TOLERANCE = {"atol": 6e-5, "rtol": 1e-4}
 
 
 def free_addresses(count):

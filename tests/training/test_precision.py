@@ -1,3 +1,5 @@
+from functools import partial
+
 import keras
 import numpy as np
 import pytest
@@ -12,15 +14,15 @@ from tests import tiny
 
 
 @pytest.mark.parametrize("name", ["gated", "s2p"])
-def test_it_learns_as_float32_does_and_leaves_a_float32_model(name, fitted, tmp_path):
-    # Enough steps that the few which overflow, while the loss scale settles, matter little.
-    recipe = tiny.recipe(name, **({"epoch_windows": None} if name == "s2p" else {}))
-    half, full = (
-        tiny.model(name, recipe=recipe, mixed_precision=each).fit(tiny.homes()[2], steps=150) for each in (True, False)
-    )
-    apart, learned = (np.linalg.norm(tiny.weights(each) - tiny.weights(full)) for each in (half, fitted(name)))
-    assert 0 < apart < learned * 0.7
-    np.testing.assert_allclose(half.history["loss"], full.history["loss"], rtol=0.15)
+def test_it_learns_as_float32_does_and_leaves_a_float32_model(name, fitted, tmp_path, monkeypatch):
+    # The usual first scale overflows, and the steps that it skips would leave nothing to compare.
+    gentle = partial(keras.optimizers.LossScaleOptimizer, initial_scale=8.0)
+    monkeypatch.setattr(keras.optimizers, "LossScaleOptimizer", gentle)
+    half, full = tiny.model(name, mixed_precision=True).fit(tiny.homes()[2], steps=tiny.STEPS), fitted(name)
+    apart = np.abs(tiny.weights(half) - tiny.weights(full))
+    assert apart.any()
+    assert np.median(apart) < 2e-4  # These steps move a weight twenty times as far.
+    np.testing.assert_allclose(half.history["loss"], full.history["loss"], rtol=0.02)
     assert keras.config.dtype_policy().name == "float32"
     half.save(tmp_path / "half.keras")
     for network in (half.networks[0].network, keras.saving.load_model(tmp_path / "half.keras").get_layer("network_0")):
@@ -33,9 +35,11 @@ def test_watts_neither_overflow_nor_round():
         half = models.build("gated", outputs=1, **tiny.SIZES["gated"])
     guarded(Plan([ScaledNetwork(("fridge",), half, {}, Scaling())], [], 1))
     full = models.build("gated", outputs=1, **tiny.SIZES["gated"])
-    half.layers[-1].standby.assign([3000.25])
     full.set_weights(half.get_weights())
     # Half precision ends at 65,504, and cannot tell these two levels apart well before that.
     mains = np.float32(70_000 + 9 * (np.arange(64) // 8 % 2))[None, :, None]
     assert "float16" in {layer.compute_dtype for layer in half.layers}
-    np.testing.assert_allclose(half(mains), full(mains), atol=0.5)
+    np.testing.assert_array_equal(half.get_layer("features")(mains), full.get_layer("features")(mains))
+    np.testing.assert_allclose(half(mains), full(mains), rtol=0.02, atol=5)
+    half.get_layer("watts").set_weights([np.float32([3000.25]), np.float32([0])])
+    np.testing.assert_array_equal(half(mains), np.full_like(mains, 3000.25))

@@ -10,16 +10,17 @@ from nilm_tf.training.step import available_devices
 from nilm_tf.training.task import Objective, Task
 
 
-def regression(seed, micro_batch, kind=""):
+def regression(seed, micro_batch, kind="", loss_scale=None):
     rng = np.random.default_rng(seed)
     inputs, target, kernel = (rng.normal(size=shape).astype(np.float32) for shape in [(12, 3), (12, 1), (3, 1)])
     target[5] = np.nan
     network = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1, use_bias=False)])
     network.set_weights([kernel])
+    optimizer = keras.optimizers.SGD(0.1)
     objective = Objective(
         lambda batch, training: squared_error(batch["target"], network(batch["mains"])),
         network.trainable_variables,
-        keras.optimizers.SGD(0.1),
+        keras.optimizers.LossScaleOptimizer(optimizer, loss_scale) if loss_scale else optimizer,
     )
     batch = {"mains": inputs, "target": target}
     task = Task("test", [objective], network.variables, lambda _: batch, 1, 1, Execution(micro_batch), kind=kind)
@@ -37,6 +38,19 @@ def check_one_step(devices, task, loss, kernel):
 @pytest.mark.parametrize("micro_batch", [12, 5, 1])
 def test_micro_batches_equal_the_whole_batch(micro_batch):
     check_one_step(available_devices(), *regression(0, micro_batch))
+
+
+def test_loss_scaling_changes_no_update():
+    check_one_step(available_devices(), *regression(0, 4, loss_scale=1024.0))
+
+
+def test_a_step_that_overflows_is_skipped_and_halves_the_scale():
+    task, loss, _ = regression(0, 4, loss_scale=2.0**127)
+    task.batch(0)["mains"][0] *= 1000
+    step, before = available_devices().step(task), np.array(task.variables[0].numpy())
+    assert loss < step.train(next(step.batches(0))) < np.inf
+    np.testing.assert_array_equal(task.variables[0].numpy(), before)
+    assert task.objectives[0].optimizer.dynamic_scale.numpy() == 2.0**126
 
 
 def test_tasks_that_share_compiled_code_keep_their_own_weights():
