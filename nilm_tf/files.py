@@ -20,6 +20,9 @@ def written_whole(path: PathLike) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
             draft = Path(scratch, target.name)
             yield draft
+            if draft.is_file():
+                with draft.open("rb+") as file:
+                    os.fsync(file)  # Or a power cut could leave the new name on an empty file.
             draft.replace(target)
     except OSError as error:
         reason = error.strerror or error

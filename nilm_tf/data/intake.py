@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,8 @@ from nilm_tf.errors import NilmError
 
 logger = logging.getLogger(__name__)
 
-Home = House | pd.Series | pd.DataFrame
-Homes = Home | Iterable[Home] | Mapping[object, Home]
+Home: TypeAlias = House | pd.Series | pd.DataFrame
+Homes: TypeAlias = Home | Iterable[Home] | Mapping[object, Home]
 
 # Meters' intervals jitter, so data is too coarse only when it is clearly past the limit.
 _INTERVAL_TOLERANCE = 1.1

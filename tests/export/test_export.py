@@ -145,5 +145,5 @@ def test_an_unknown_format_or_a_missing_extra_is_named(tmp_path, monkeypatch):
     with pytest.raises(NilmError, match="savedmodel, litert, onnx"):
         model("gated").export(tmp_path / "x", "coreml")
     monkeypatch.setitem(sys.modules, "tf2onnx", None)
-    with pytest.raises(NilmError, match=r"nilm-tf\[onnx\]"):
+    with pytest.raises(NilmError, match="the extra `onnx`"):
         model("gated").export(tmp_path / "x", "onnx")

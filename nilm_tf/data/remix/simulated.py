@@ -20,7 +20,7 @@ def simulated_tracks(kinds: Sequence[str], each: int, period: int, region: str, 
         reading_interval = int(rng.choice([1, 3, 6, 8]))
         watts = draw_device(kind, rng, region).series(rng, _DAY // period, period, reading_interval, used=True)
         # Many meters read apparent power, which a motor's poor power factor inflates.
-        reactive = np.minimum(watts, 300) * max(rng.uniform(-0.6, 0.5), 0)
+        reactive = np.minimum(watts, 300) * np.float32(max(rng.uniform(-0.6, 0.5), 0))
         tracks.append(Track.of(watts, watts + reactive, period, lookup(kind)))
     return [track for track in tracks if len(track.activations)]
 

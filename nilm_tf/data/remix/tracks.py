@@ -54,7 +54,8 @@ class Track:
             rhythm = Rhythm.BRIEF if 2 * (lengths * period < _BRIEF_SECONDS).sum() > len(lengths) else Rhythm.LONG
         level = np.percentile(metered[metered >= appliance.running_watts], 80) if len(lengths) else np.inf
         headroom = max(appliance.max_watts / float(level), 1)
-        return cls(np.nan_to_num(metered), np.nan_to_num(on_mains), activations, rhythm, headroom)
+        known = np.nan_to_num(metered)
+        return cls(known, known if on_mains is metered else np.nan_to_num(on_mains), activations, rhythm, headroom)
 
     @property
     def weight(self) -> float:
