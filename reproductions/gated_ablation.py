@@ -26,7 +26,7 @@ LEFT_OUT = (2, 3)
 class AblationOptions:
     data: Annotated[Path, option("--data", "DATA", "REDD.")]
     out: Out = Path("results")
-    steps: Annotated[int, option("--steps", "N", "Steps for each fit; by default 600.", min=1)] = 600
+    steps: Annotated[int, option("--steps", "N", "Steps for each fit; by default 800.", min=1)] = 800
     seed: Seed = 0
 
 

@@ -16,7 +16,8 @@ from reproductions.preset_data import PERIOD, preset_cell
 from reproductions.provenance import describe_environment, describe_houses, environment
 from reproductions.results import markdown_table, page, write_figure, write_table
 
-STEPS = 12_000
+FIRST_STEPS = 12_000
+FURTHER_STEPS = 14_000
 TARGETS = {"kettle": 0.86, "microwave": 0.60, "dishwasher": 0.78, "washing_machine": 0.40, "fridge": 0.65}
 NOTES = [
     "The preset knows British appliances on one mains meter. Do not trust it on other countries' appliances, "
@@ -31,13 +32,23 @@ NOTES = [
 class PresetOptions:
     data: Annotated[Path, option("--data", "DIR", "The folder of excerpts that docs/models.md describes.")]
     out: Out = Path("results")
-    steps: Annotated[int, option("--steps", "N", f"By default {STEPS}.", min=1)] = STEPS
+
+
+def trained(data: Path, out: Path) -> "nilm_tf.Disaggregator":
+    """Learn on the plain absolute error, then go on at a lower rate with a loss that finds more of the fridge."""
+    store, cell = CellStore(out), preset_cell(data, FIRST_STEPS)
+    first, path = store.trained(cell), store.folder(cell) / f"continued_{FURTHER_STEPS}.keras"
+    if not path.exists():
+        recipe = replace(cell.training.recipe, learning_rate=0.002, continuous_quantile=0.65)  # type: ignore[call-arg]
+        further = nilm_tf.Disaggregator(recipe=recipe, seed=1, start_from=first)
+        further.fit(cell.houses, steps=FURTHER_STEPS, save_to=path)
+    return nilm_tf.load(path)
 
 
 def run(options: PresetOptions) -> None:
     """Write OUT/uk.keras, which ships as nilm_tf/presets/uk.keras, and its scores on UK-DALE house 2."""
     start_quietly()
-    model = CellStore(options.out).trained(preset_cell(options.data, options.steps))
+    model = trained(options.data, options.out)
     months, day = (nilm_tf.read(options.data / name, PERIOD, houses=2)[2] for name in ("ukdale_30s", "ukdale_6s"))
     at_30, at_60 = (
         pd.concat([model.evaluate(months.resample(period)), model.evaluate(day.resample(period)).loc[["fridge"]]])
@@ -62,7 +73,9 @@ def run(options: PresetOptions) -> None:
     markdown = page(
         f"The preset `uk` on {source}",
         markdown_table(header, rows),
-        notes=[f"{options.steps:,} steps of `python -m reproductions.preset_uk` on {describe_environment(record)}."],
+        notes=[
+            f"{FIRST_STEPS + FURTHER_STEPS:,} steps of `python -m reproductions.preset_uk` on {describe_environment(record)}."
+        ],
     )
     cells = [
         {"model": "uk", "data_period": period, **cell}

@@ -59,6 +59,8 @@ class RemixRecipe(Recipe):
         window_strides: A training window's length, in the network's total strides.
         mix: How homes are remixed.
         gate_weight: The weight of the gates' loss, against the power's.
+        continuous_quantile: What to estimate of an appliance that cycles all day. The median has the least
+            absolute error, but counts nothing for a fridge that is hidden under other loads, and so too little energy.
         standby: Whether to estimate each appliance's usual standby power while it is off.
     """
 
@@ -69,6 +71,7 @@ class RemixRecipe(Recipe):
     window_strides: int = 16
     mix: Mix = Mix()  # noqa: RUF009 - frozen
     gate_weight: float = 1.0
+    continuous_quantile: float = 0.5
     standby: bool = True
 
     def adapted(self, limited: bool, fine_tuning: bool) -> Self:

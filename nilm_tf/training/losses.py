@@ -23,10 +23,15 @@ def cross_entropy(labels: Any, logits: Any) -> Any:
     return ops.sum(ops.softplus(logits) - logits * labels, axis=1)
 
 
-def absolute_error(target: Any, estimate: Any, weights: Any) -> Any:
-    """The absolute error of `(batch, time, appliances)`, averaged over time and weighted by appliance."""
+def absolute_error(target: Any, estimate: Any, weights: Any, quantiles: Any = 0.5) -> Any:
+    """The absolute error of `(batch, time, appliances)`, averaged over time and weighted by appliance.
+
+    It is least at each appliance's quantile of the target: above 0.5, too little costs more than too much.
+    """
     target, known = _masked(target)
-    return ops.sum(ops.mean(ops.abs(estimate - target) * known, axis=1) * weights, axis=-1)
+    shortfall = (target - estimate) * known
+    errors = ops.mean(ops.abs(shortfall), axis=1) + (2 * quantiles - 1) * ops.mean(shortfall, axis=1)
+    return ops.sum(errors * weights, axis=-1)
 
 
 def gate_error(target: Any, logits: Any, on_watts: Any, weights: Any) -> Any:

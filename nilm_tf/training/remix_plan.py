@@ -9,6 +9,7 @@ from keras import ops
 
 from nilm_tf.appliances import lookup
 from nilm_tf.data.remix.remixer import Remixer
+from nilm_tf.data.remix.tracks import Rhythm
 from nilm_tf.data.scaling import Scaling
 from nilm_tf.data.splitting import split
 from nilm_tf.errors import NilmError
@@ -77,15 +78,17 @@ def _loss(network: keras.Model, gated: GatedPower | None, remixer: Remixer, reci
     power_weights = 1 / np.maximum(np.nan_to_num(sample).mean(axis=(0, 1)), 1) / len(on_watts)
     on = np.clip((sample >= on_watts).mean(axis=(0, 1)), 0.002, 0.5).astype(np.float32)
     gate_weights = recipe.gate_weight / -(on * np.log(on) + (1 - on) * np.log(1 - on)) / len(on_watts)
+    continuous = [remixer.pools[name].rhythm is Rhythm.CONTINUOUS for name in remixer.appliances]
+    quantiles = np.where(continuous, recipe.continuous_quantile, 0.5).astype(np.float32)
     if gated is None:
         return lambda batch, training: absolute_error(
-            batch["target"], network(batch["mains"], training=training), power_weights
+            batch["target"], network(batch["mains"], training=training), power_weights, quantiles
         )
     with_gates = keras.Model(network.input, [network.output, gated.input[0]])
 
     def loss(batch: dict[str, Any], training: bool) -> Any:
         watts, gates = with_gates(batch["mains"], training=training)
-        power_loss = absolute_error(batch["target"], watts - gated.standby, power_weights)
+        power_loss = absolute_error(batch["target"], watts - gated.standby, power_weights, quantiles)
         return power_loss + gate_error(batch["target"], gates, on_watts, gate_weights)
 
     return loss
