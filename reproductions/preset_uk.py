@@ -74,7 +74,8 @@ def run(options: PresetOptions) -> None:
         f"The preset `uk` on {source}",
         markdown_table(header, rows),
         notes=[
-            f"{FIRST_STEPS + FURTHER_STEPS:,} steps of `python -m reproductions.preset_uk` on {describe_environment(record)}."
+            f"{FIRST_STEPS + FURTHER_STEPS:,} steps of `python -m reproductions.preset_uk`, "
+            f"on {describe_environment(record)}."
         ],
     )
     cells = [
