@@ -93,7 +93,7 @@ CPU = Budget(
     "cpu",
     cap=Cap(steps=1080, batch_size=64, validations=6, validation_windows=6144, active_share=1 / 32),
     # A window costs Model 2 about five times what it costs Model 1, and thirteen times Model 3.
-    model_caps={MODEL_2: Cap(steps=540, batch_size=32, validations=3, validation_windows=3072, active_share=1 / 32)},
+    model_caps={MODEL_2: Cap(steps=240, batch_size=32, validations=2, validation_windows=1536, active_share=1 / 32)},
     scored_samples=12_000,
 )
 
@@ -101,9 +101,9 @@ _NARROW_ATTENTION = {"units": 32, "attention_units": 32, "dense_units": 128}
 
 DEMO = Budget(
     "demo",
-    cap=Cap(steps=800, batch_size=64, validations=8, validation_windows=2048, learning_rate=0.004),
+    cap=Cap(steps=800, batch_size=64, validations=8, validation_windows=2048, learning_rate=0.003),
     joint_steps=200,
-    window=39,
+    window=59,
     sizes={
         MODEL_1: {"filters": (12, 12, 16, 16, 16), "dense_units": 64},
         MODEL_2: {"units": 24, "attention_units": 16, "dense_units": 64},

@@ -1,7 +1,8 @@
 """The simulated homes that stand in when no data is given.
 
 In an ordinary home a kettle is on for a few samples in a thousand, and seconds of training cannot beat answering
-zero. These homes use their appliances several times as often, and have only small unmetered loads.
+zero, nor carry over to another make of machine. These homes own the same five machines, use them several times as
+often, and have only small unmetered loads.
 """
 
 from dataclasses import replace
@@ -13,25 +14,26 @@ from nilm_tf import House
 from nilm_tf.data.simulator import TARGET_KINDS, draw_device
 from nilm_tf.data.simulator.device import ANY_TIME, Habit
 
-HOUSES = 10
-DAYS = 3
+HOUSES = 5
+DAYS = 6
 PERIOD = 30
 
-_USES_PER_DAY = {"kettle": 20, "microwave": 25, "dishwasher": 2, "washing_machine": 3}
+_USES_PER_DAY = {"kettle": 20, "microwave": 25, "dishwasher": 2, "washing_machine": 5}
 _UNMETERED = ("lighting", "television")
+_MACHINES_SEED = 2
 
 
 def busy_homes(region: str, period: int = PERIOD) -> dict[int, House]:
-    """Homes keyed from 1, each with its own machines. They are the same on every call."""
-    without = dict.fromkeys(range(1, HOUSES + 1), tuple(_USES_PER_DAY))
+    """Homes keyed from 1, each with its own routine. They are the same on every call."""
+    without = dict.fromkeys(range(1, HOUSES + 1), TARGET_KINDS)
     quiet = nilm_tf.simulate(HOUSES, DAYS, period, region=region, without=without, other_loads=False)
     return {number: _made_busy(house, region, np.random.default_rng(number)) for number, house in quiet.items()}
 
 
 def _made_busy(house: House, region: str, rng: np.random.Generator) -> House:
-    mains, appliances = house.mains.copy(), dict(house.appliances)
-    for kind in (*_USES_PER_DAY, *_UNMETERED):
-        device = draw_device(kind, rng, region)
+    mains, appliances = house.mains.copy(), {}
+    for kind in (*TARGET_KINDS, *_UNMETERED):
+        device = draw_device(kind, np.random.default_rng(_MACHINES_SEED) if kind in TARGET_KINDS else rng, region)
         if kind in _USES_PER_DAY:
             device = replace(device, schedule=Habit(_USES_PER_DAY[kind], ANY_TIME))
         watts = device.series(rng, len(house), house.period) + np.float32(device.standby_watts)

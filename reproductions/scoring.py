@@ -72,13 +72,15 @@ def data_notes(experiment: Experiment, records: list[Record]) -> list[str]:
     """What was trained on and scored on, and what the data lacks."""
     protocol, samples = experiment.protocol, max(record["samples"] for record in records)
     crop = f" (at most the first {protocol.crop:,} samples of each)" if experiment.is_cropped else ""
-    sample = f"the same even sample: one in {experiment.every}," if experiment.every > 1 else "all"
+    sample = f"the same one sample in {experiment.every}, which is" if experiment.every > 1 else "all"
     notes = [
         f"Trained on {experiment.train}{crop} and scored on {experiment.test}, at {protocol.period} s, with seed "
         f"{experiment.options.seed}. Every row is scored on {sample} {samples:,} samples."
     ]
     if experiment.simulated:
-        notes.append("The simulated homes use their appliances unusually often, so that a short run can learn them.")
+        notes.append(
+            "The simulated homes own the same machines and use them unusually often, so seconds of training suffice."
+        )
     if experiment.is_stand_in:
         notes.append(
             f"This is not the paper's experiment on {protocol.data_set}, so its numbers are only for reference."
@@ -95,7 +97,7 @@ def training_notes(fits: list[Record]) -> list[str]:
     machines = dict.fromkeys(map(describe_environment, fits))
     return [
         *(f"{', '.join(models)}: {training}." for training, models in alike.items()),
-        f"Training took {sum(fit['seconds'] for fit in fits) / 60:,.0f} min in all, on {'; '.join(machines)}.",
+        f"Training took {sum(fit['seconds'] for fit in fits) / 60:,.0f} min by the clock, on {'; '.join(machines)}.",
     ]
 
 
