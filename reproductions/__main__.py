@@ -24,6 +24,7 @@ MODULES = {
     "figure9": "ukdale",
     "gan_figure2": "ukdale",
     "gan_figure4": "ukdale",
+    "gan_cycles": "ukdale",
 }
 
 
@@ -45,7 +46,9 @@ def run(options: AllOptions) -> None:
             raise NilmError(f"{path} does not exist. Check the path.")
     for name, data_set in MODULES.items():
         logger.info("Running %s.", name)
-        import_module(f"reproductions.{name}").run(replace(shared, data=data_set and getattr(options, data_set)))
+        import_module(f"reproductions.{name}").run(
+            replace(shared, data=getattr(options, data_set) if data_set else None)
+        )
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -1,7 +1,7 @@
 """The simulated homes that stand in when no data is given.
 
 In an ordinary home a kettle is on for a few samples in a thousand, and seconds of training cannot beat answering
-zero, nor carry over to another make of machine. These homes own the same five machines, use them several times as
+zero, nor carry over to another make of machine. These homes own the same machines, use them several times as
 often, and have only small unmetered loads.
 """
 
@@ -20,7 +20,11 @@ PERIOD = 30
 
 _USES_PER_DAY = {"kettle": 20, "microwave": 25, "dishwasher": 2, "washing_machine": 5}
 _UNMETERED = ("lighting", "television")
-_MACHINES_SEED = 2
+# Machines that differ in power, since a short window cannot tell two equal heaters apart.
+_MACHINE_SEEDS = {
+    "uk": {"kettle": 2, "microwave": 2, "fridge": 2, "dishwasher": 4, "washing_machine": 0},
+    "us": {"microwave": 2, "fridge": 2, "dishwasher": 4, "washing_machine": 2},
+}
 
 
 def busy_homes(region: str, period: int = PERIOD) -> dict[int, House]:
@@ -32,12 +36,13 @@ def busy_homes(region: str, period: int = PERIOD) -> dict[int, House]:
 
 def _made_busy(house: House, region: str, rng: np.random.Generator) -> House:
     mains, appliances = house.mains.copy(), {}
-    for kind in (*TARGET_KINDS, *_UNMETERED):
-        device = draw_device(kind, np.random.default_rng(_MACHINES_SEED) if kind in TARGET_KINDS else rng, region)
+    seeds = _MACHINE_SEEDS[region]
+    for kind in (*seeds, *_UNMETERED):
+        device = draw_device(kind, np.random.default_rng(seeds[kind]) if kind in seeds else rng, region)
         if kind in _USES_PER_DAY:
             device = replace(device, schedule=Habit(_USES_PER_DAY[kind], ANY_TIME))
         watts = device.series(rng, len(house), house.period) + np.float32(device.standby_watts)
         mains += watts
-        if kind in TARGET_KINDS:
+        if kind in seeds:
             appliances[kind] = watts
     return replace(house, mains=mains, appliances=appliances)

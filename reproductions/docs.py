@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -22,12 +22,24 @@ class DocsOptions:
     root: Annotated[Path, option("--root", "DIR", "The checkout; by default the current folder.")] = Path()
 
 
-def stale_pages(root: Path) -> dict[Path, str]:
-    """The pages whose generated blocks differ from the result files, each with the text that it should have."""
+def stale_pages(root: Path) -> Iterator[tuple[Path, str]]:
+    """The pages whose generated blocks differ from the result files, each with the text that it should have.
+
+    Wrong markers are raised last, so that they hold up no other page.
+    """
     if not (root / "reproductions" / "results").is_dir():
         raise NilmError(f"{root.resolve()} has no reproductions/results. Run this in a checkout, or give --root.")
-    pages = [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
-    return {page: text for page in pages if (text := _refreshed(page, root)) != page.read_text("utf-8")}
+    mistakes = []
+    for page in [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]:
+        try:
+            text = _refreshed(page, root)
+        except NilmError as error:
+            mistakes.append(str(error))
+        else:
+            if text != page.read_text("utf-8"):
+                yield page, text
+    if mistakes:
+        raise NilmError("\n".join(mistakes))
 
 
 def _refreshed(page: Path, root: Path) -> str:
@@ -47,7 +59,7 @@ def _refreshed(page: Path, root: Path) -> str:
 def run(options: DocsOptions) -> None:
     """Fill each block from `<!-- generated: NAME -->` to `<!-- end -->` in README.md and docs/*.md
     with reproductions/results/NAME.md."""
-    for page, text in stale_pages(options.root).items():
+    for page, text in stale_pages(options.root):
         with written_whole(page) as draft:
             draft.write_text(text, "utf-8")
         logger.info("Refreshed %s.", page)

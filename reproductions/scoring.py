@@ -103,14 +103,13 @@ def training_notes(fits: list[Record]) -> list[str]:
 
 def _training(fit: Record) -> str:
     settings, recipe = fit["settings"], fit["settings"]["recipe"]
-    steps = " + ".join(f"{count:,}" for count in fit["steps"])
     if is_joint(settings["model"]):
-        return f"one network for all appliances, {steps} steps; its estimates are capped at the mains"
+        return f"one network for all appliances, {sum(fit['steps']):,} steps; its estimates are capped at the mains"
     window = f" of {settings['sizes']['window']} samples" if "window" in settings["sizes"] else ""
     batches = f"{recipe['batch_size']:,} windows{window}"
     if settings["steps"] is None:
         return f"a network per appliance, in batches of {batches}, until its recipe stops it"
-    text = f"a network per appliance, {steps} steps of {batches}"
+    text = f"a network per appliance, up to {settings['steps']:,} steps of {batches}"
     if recipe.get("active_share"):
         text += f", one in {1 / recipe['active_share']:g} drawn from where the appliance is on"
     if recipe.get("validation_windows"):
