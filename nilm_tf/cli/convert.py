@@ -49,5 +49,5 @@ def convert(
                 house.resolution,
                 house.period,
             )
-        write_table(house.to_frame(), files[key])
+        write_table(house.to_frame(copy=False), files[key])
         logger.info("Wrote %s rows at %d s to %s", f"{len(house):,}", house.period, files[key])

@@ -106,9 +106,9 @@ class House:
         """The seconds of detail that the mains really has."""
         return max(self.period, self.reading_interval or 0)
 
-    def to_frame(self) -> pd.DataFrame:
-        """A column for the mains and for each appliance, indexed by time."""
-        return pd.DataFrame({"mains": self.mains, **self.appliances}, index=self.index, copy=False)
+    def to_frame(self, *, copy: bool = True) -> pd.DataFrame:
+        """A column for the mains and each appliance, indexed by time. Without `copy`, editing it edits the house."""
+        return pd.DataFrame({"mains": self.mains, **self.appliances}, index=self.index, copy=copy)
 
     def resample(self, period: int) -> "House":
         """This house on a grid of `period` seconds. A finer grid repeats values, and keeps the `resolution`."""

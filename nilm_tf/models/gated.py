@@ -72,9 +72,11 @@ def _lengthen(hidden: Any, stride: int, width: int, name: str, bias: float = 0.0
 def reach(sizes: Sizes) -> tuple[int, int]:
     """How many samples on either side can change an output, and the total stride."""
     scales = list(accumulate(sizes["strides"], mul))
-    convolutions = sum(2 * depth * scale for depth, scale in zip(sizes["depths"], scales, strict=True))
-    blocks = 1 + sum(sizes["dilations"]) - sizes["depths"][-1] + max(sizes["baseline_blocks"], 1)
-    return convolutions + blocks * scales[-1], scales[-1]
+    block = scales[-1]
+    # The finer levels spill into whole neighbouring blocks, once on the way down and once on the way up.
+    spill = math.ceil(sum(depth * scale for depth, scale in zip(sizes["depths"][:-1], scales, strict=False)) / block)
+    blocks = 2 * spill + sizes["depths"][-1] + sum(sizes["dilations"]) + max(sizes["baseline_blocks"], 1)
+    return (blocks + 1) * block - 1, block
 
 
 def default_sizes(appliances: tuple[str, ...], period: int) -> Sizes:

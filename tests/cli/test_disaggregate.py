@@ -25,7 +25,8 @@ def run(capsys):
 
 @pytest.fixture
 def meters(tmp_path):
-    for name, house in zip("abc", nilm_tf.simulate(3, days=1, period=10, gaps_per_day=2).values(), strict=True):
+    for name, house in zip("abc", nilm_tf.simulate(3, days=1, period=10).values(), strict=True):
+        house.mains[1000:1100] = np.nan
         write_table(house.to_frame()[["mains"]], tmp_path / "meters" / f"{name}.csv")
     return tmp_path / "meters"
 

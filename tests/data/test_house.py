@@ -89,3 +89,10 @@ def test_a_series_in_kilowatts_needs_its_unit(house):
 def test_values_without_times_are_refused(data):
     with pytest.raises(NilmError):
         House.from_pandas(data)
+
+
+def test_editing_a_frame_leaves_the_house_alone():
+    house = House(pd.Timestamp("2026-01-15"), 6, [100, 200], {"kettle": [0, 50]})
+    frame = house.to_frame()
+    frame.iloc[1] = np.nan
+    assert (house.mains.tolist(), house.appliances["kettle"].tolist()) == ([100, 200], [0, 50])

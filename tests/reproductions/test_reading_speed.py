@@ -6,7 +6,7 @@ from reproductions import reading_speed
 
 
 def test_every_reader_finds_the_same_power_in_the_generated_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading_speed, "_in_new_process", lambda function, *arguments: function(*arguments))
+    monkeypatch.setattr(reading_speed, "in_new_process", lambda function, *arguments: function(*arguments))
     reading_speed.main(rows=6000, out=tmp_path)
     ours, *others = json.loads((tmp_path / "reading_speed.json").read_text())["readers"].values()
     assert [one["mean_watts"] for one in others] == pytest.approx([ours["mean_watts"]] * 2, rel=0.01)
