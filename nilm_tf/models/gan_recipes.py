@@ -46,12 +46,14 @@ class AdversarialRecipe(AutoencoderRecipe):
         generator_rate: Adam's rate for the generator.
         discriminator_rate: Its rate for the discriminator, which must keep ahead.
         adversarial_beta_1: The decay of Adam's first moment.
+        class_weight: The weight of the cross-entropy of the encoder's class, beside the squared error.
     """
 
     adversarial_steps: int = 20_000
     generator_rate: float = 2e-4
     discriminator_rate: float = 1e-3
     adversarial_beta_1: float = 0.5
+    class_weight: float = 0.05
 
     def adapted(self, limited: bool, fine_tuning: bool) -> Self:
         recipe = super().adapted(limited, fine_tuning)

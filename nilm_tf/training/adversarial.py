@@ -8,6 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from nilm_tf.appliances import lookup
 from nilm_tf.data.batches import Batch
 from nilm_tf.inference.cycles import compare_cycles, sample_cycles
 from nilm_tf.models.gan_parts import ENCODER, GENERATOR, build_discriminator
@@ -88,8 +89,17 @@ def _contest_batch(learner: Learner, step: int, size: int, seed: int) -> Batch:
 def _encoding(job: Job, recipe: AdversarialRecipe, learner: Learner) -> Task:
     encoder, generator = (learner.scaled.network.get_layer(name) for name in (ENCODER, GENERATOR))
 
+    on_level = learner.scaled.scaling.scale_target(lookup(learner.scaled.appliances[0]).running_watts)
+
     def loss(batch: dict[str, Any], training: bool) -> Any:
-        return squared_error(batch["target"], generator(encoder(batch["mains"], training=training), training=False))
+        code = encoder(batch["mains"], training=training)
+        error = squared_error(batch["target"], generator(code, training=False))
+        if "running" not in code:
+            return error
+        # On the squared error alone, an untrained encoder does best with zero load, and its class sticks there.
+        runs = keras.ops.cast(keras.ops.any(batch["target"] >= on_level, axis=1), "float32")
+        said = keras.ops.cast(code["running"][:, 0], "float32")
+        return error + recipe.class_weight * keras.ops.binary_crossentropy(runs, said)
 
     return learner.task(job, recipe, loss, encoder.trainable_variables)
 

@@ -16,7 +16,7 @@ from nilm_tf.training.task import Job
 
 ENCODER = {"window": 32, "filters": 2, "hidden_units": 64, "code_units": 32}
 SIZES = {**ENCODER, "latent_size": 8, "channels": [16, 8]}
-RECIPE = models.AdversarialRecipe(32, steps=400, epoch_steps=200, adversarial_steps=600, generator_rate=1e-3)
+RECIPE = models.AdversarialRecipe(32, steps=1000, epoch_steps=200, adversarial_steps=600, generator_rate=1e-3)
 
 
 def home(seed, name="fridge"):
