@@ -92,7 +92,7 @@ def describe_training(
         thresholds={name: lookup(name).on_watts for name in job.appliances},
         provenance=provenance,
         history=trained.outcome.history,
-        notes=list(trained.findings.warnings),
+        notes=list(dict.fromkeys([*(start.notes if start else ()), *trained.findings.warnings])),
     )
 
 

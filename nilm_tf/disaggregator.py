@@ -2,8 +2,10 @@
 
 import html
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +16,7 @@ from nilm_tf.appliances import canonical_name
 from nilm_tf.card import ModelCard, describe_training
 from nilm_tf.data.house import House, Watts
 from nilm_tf.data.intake import Home, Homes, as_house, as_houses, check_resolution, loads_only
+from nilm_tf.data.resampling import check_period
 from nilm_tf.data.splitting import split
 from nilm_tf.errors import NilmError
 from nilm_tf.evaluation import check_scorable, score_houses
@@ -80,9 +83,10 @@ class Disaggregator:
 
     @classmethod
     def from_networks(cls, card: ModelCard, networks: Sequence[ScaledNetwork]) -> Self:
-        """A fitted model made of these parts."""
+        """A fitted model made of these parts. Fitting it again fine-tunes them."""
         model = cls(card.model, card.appliances, period=card.period)
         model._card, model.networks = card, networks
+        model.start_from = copy(model)
         return model
 
     @property
@@ -141,17 +145,19 @@ class Disaggregator:
         """The job, and its houses as they were measured."""
         architecture = models.get(start.card.model if start else self.model)
         houses = as_houses(data, start.card.period if start else self.period)
-        period = start.card.period if start else self.period or max(house.period for house in houses)
+        asked = [self.appliances] if isinstance(self.appliances, str) else self.appliances
+        names = preparation.choose_appliances(asked, houses, start.card.appliances if start else ())
+        houses = preparation.with_submeters(houses, names)
+        own_period = max(house.period for house in houses) if self.period is None else check_period(self.period)
+        period = start.card.period if start else own_period
         changed = self.period not in (None, period) or self.model not in ("gated", architecture.name) or self.sizes
         if start and changed:
             raise NilmError(
                 f"Fine-tuning keeps the model ({architecture.name}), its sizes and its period ({period} s). Omit them."
             )
-        if self.seed < 0:
-            raise NilmError(f"The seed is {self.seed}. Give 0 or more.")
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise NilmError(f"The seed is {self.seed}. Give a whole number, 0 or more.")
         measured = preparation.at_period(houses, period, start.card.max_period if start else None)
-        asked = [self.appliances] if isinstance(self.appliances, str) else self.appliances
-        names = preparation.choose_appliances(asked, houses, start.card.appliances if start else ())
         taught = preparation.with_estimates(measured, names, start.predict) if start else measured
         sizes = checked_sizes(architecture, names, int(period), self.sizes or {})
         earlier = start.networks if start else ()
@@ -179,8 +185,8 @@ class Disaggregator:
             every: Estimate only each `every`th sample and leave the others NaN, to score a slow model sooner.
             capped: Scale estimates down where they would add up to more than the mains. The papers do not.
         """
-        if every < 1:
-            raise NilmError(f"every is {every}. Give 1 or more.")
+        if not isinstance(every, Integral) or every < 1:
+            raise NilmError(f"every is {every}. Give a whole number, 1 or more.")
         house = self.prepare(data)
         watts = self.estimator(loads_only(house).mains, every, capped)
         return pd.DataFrame(watts.T, house.index, [*self.card.appliances, "other"], copy=False)

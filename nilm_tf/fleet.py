@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from nilm_tf.data.readers import read_house
 from nilm_tf.data.readers.request import Request
@@ -42,11 +42,16 @@ class Home:
         path = self.source.path
         return repr([self.settings, *map(_file_state, sorted(path.iterdir()) if path.is_dir() else [path])])
 
-    def is_finished(self) -> bool:
+    def read_receipt(self) -> dict[str, Any]:
+        """Which source `out` belongs to and, once it is finished, the state of both."""
         try:
-            return bool(json.loads(self.receipt.read_text()) == [self.input_state(), _file_state(self.out)])
+            return dict(json.loads(self.receipt.read_text()))
         except (OSError, ValueError):
-            return False
+            return {}
+
+    def write_receipt(self, *state: str) -> None:
+        with written_whole(self.receipt) as draft:
+            draft.write_text(json.dumps({"source": str(self.source.path.resolve()), "state": state}))
 
 
 @dataclass(frozen=True)
@@ -79,13 +84,19 @@ def plan_fleet(sources: Mapping[Key, Source], request: Request, model: Path, fol
 
 def run_home(model: Disaggregator, home: Home) -> Result:
     """Disaggregate one home. Its failure is a result, so that it costs no other home."""
-    if home.is_finished():
-        return Result(home.out, "skipped")
     try:
-        before = home.input_state()
-        write_estimates(model, read_house(home.source, home.request), home.out)
-        with written_whole(home.receipt) as draft:
-            draft.write_text(json.dumps([before, _file_state(home.out)]))
+        before, receipt = home.input_state(), home.read_receipt()
+        if home.out.exists():
+            if receipt.get("source") != str(home.source.path.resolve()):
+                raise NilmError(
+                    f"{home.out} was not made from {home.source.path}. Delete it, or choose another folder."
+                )
+            if receipt["state"] == [before, _file_state(home.out)]:
+                return Result(home.out, "skipped")
+        house = read_house(home.source, home.request)
+        home.write_receipt()  # Claimed first, so that a run killed after writing the table may write it again.
+        write_estimates(model, house, home.out)
+        home.write_receipt(before, _file_state(home.out))
     except (NilmError, OSError) as error:
         return Result(home.out, "failed", str(error))
     except Exception as error:

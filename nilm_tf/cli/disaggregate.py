@@ -57,7 +57,7 @@ def _one_home(data: Path, out: Path, model: str, report: Path | None, options: D
     sources = options.sources(data)
     check_output(out, [data, model], TABLE_SUFFIXES)
     if report:
-        check_output(report, [data, model], (".html", ".htm"))
+        check_output(report, [model, *filter(Path.is_file, [data])], (".html", ".htm"))
     if len(sources) > 1:
         raise NilmError(
             f"{data} has houses {', '.join(map(str, sources))}, and a table holds one. "
@@ -85,4 +85,4 @@ def _many_homes(data: Path, out: Path, model: str, suffix: str, scheduler: str |
             logger.error("Failed: %s", result.reason)
     typer.echo(f"{counts['done']} done, {counts['skipped']} skipped as already finished, {counts['failed']} failed.")
     if counts["failed"]:
-        raise NilmError(f"{counts['failed']} of {len(homes)} homes failed. Mend their files and run this again.")
+        raise NilmError(f"{counts['failed']} of {len(homes)} homes failed. Mend them and run this again.")

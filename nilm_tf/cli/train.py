@@ -37,7 +37,7 @@ def train(
     options: DataOptions,
 ) -> None:
     """Train a model on homes with submeters. After an interruption, the same command resumes."""
-    check_output(out, [*data, *filter(None, [start_from])], (".keras",))
+    check_output(out, [*filter(Path.is_file, data), *filter(None, [start_from])], (".keras",))
     if steps is not None and not all(count.isdecimal() for count in split(steps)):
         raise NilmError(f"--steps is {steps}. Give a whole number above 0.")
     counts = None if steps is None else [int(count) for count in split(steps)]

@@ -20,6 +20,7 @@ Homes: TypeAlias = Home | Iterable[Home] | Mapping[object, Home]
 
 # Meters' intervals jitter, so data is too coarse only when it is clearly past the limit.
 _INTERVAL_TOLERANCE = 1.1
+_ZERO_ERROR_WATTS = 10
 
 
 def as_house(data: object, period: int | None) -> House:
@@ -58,6 +59,13 @@ def loads_only(house: House) -> House:
     if not (house.mains < 0).any():
         return house
     hidden = hidden_by_generation(house)
+    exporting = (house.mains < -_ZERO_ERROR_WATTS).sum()
+    # No sun shines for this long without a night.
+    if exporting * house.period > 20 * 3600 and (house.mains > 0).sum() < 0.01 * exporting:
+        raise NilmError(
+            f"The mains of {house.name} is negative day and night, as from a clamp that faces the wrong way. "
+            "Change its sign."
+        )
     if hidden.any():
         hours = hidden.sum() * house.period / 3600
         logger.warning("%s: %.1f hours are left unknown, because solar generation hides the loads.", house.name, hours)

@@ -27,7 +27,10 @@ def names() -> list[str]:
 def get(name: str) -> Architecture:
     """The registry's entry for `name`."""
     if name not in _ARCHITECTURES:
-        raise NilmError(f"There is no model named {name!r}. Choose one of: {', '.join(_ARCHITECTURES)}.")
+        raise NilmError(
+            f"There is no model named {name!r}. Choose one of: {', '.join(_ARCHITECTURES)}. "
+            "To start from a preset or a file, use --from."
+        )
     return _ARCHITECTURES[name]
 
 

@@ -1,6 +1,7 @@
 import logging
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -114,3 +115,14 @@ def test_demo_says_that_it_is_simulated(run, tmp_path):
     assert "simulated" in printed
     assert "simulated" in (tmp_path / "report.html").read_text().lower()
     assert len(pd.read_csv(tmp_path / "simulated_estimates.csv")) == 7 * 2880
+
+
+def test_a_fleet_replaces_only_its_own_results(run, meters, tmp_path):
+    south = Path(shutil.copytree(meters, tmp_path / "south"))
+    run("disaggregate", meters, "--out", tmp_path / "all")
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*.csv")}
+    for data, out in ((south, tmp_path / "all"), (meters, south)):
+        status, printed, message = run("disaggregate", data, "--out", out)
+        assert (status, printed) == (2, "0 done, 0 skipped as already finished, 3 failed.\n")
+        assert "was not made from" in message
+    assert before == {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*.csv")}

@@ -12,6 +12,7 @@ from nilm_tf.data.detail import held_interval
 from nilm_tf.data.house import House, Watts
 from nilm_tf.data.readers.account import Account
 from nilm_tf.data.readers.request import Request
+from nilm_tf.data.readers.units import glitches
 from nilm_tf.data.resampling import (
     GAP_INTERVALS,
     GAP_SECONDS,
@@ -35,6 +36,7 @@ STRAY = "dated years from the rest, as a clock that is not yet set gives"
 
 _YEAR = 365 * 86400 * SECOND
 _CLOCK_SET = 10 * _YEAR
+_FEW_READINGS = 8
 
 
 class _OutOfOrder(Exception):
@@ -62,6 +64,7 @@ class _Channel:
     readings: int
     repeats: int
     strays: int
+    glitches: int
 
 
 class Grid:
@@ -98,6 +101,7 @@ class Grid:
         if channel:
             self._channels.setdefault(name, []).append(channel)
             self.account.drop(channel.strays, STRAY)
+            self.account.drop(channel.glitches, f"of {name} with a power that no home can draw")
         return channel is not None
 
     def house(self, name: str, empty: Iterable[str] = ()) -> House:
@@ -144,14 +148,21 @@ class Grid:
         resampler, earliest, pieces, known = None, None, [], []
         counts: Counter[str] = Counter()
         for times, values, strays in chunks:
+            if (impossible := glitches(values)).size:
+                values = values.copy()
+                values[impossible] = np.nan
+            finite = np.isfinite(values)
             if resampler is None:
-                interval = log.interval if log else usual_interval(times)
+                detail = interval = log.interval if log else usual_interval(times)
+                if not log and _FEW_READINGS < finite.sum() < len(times) / 2:
+                    # Empty rows between a slow meter's readings add no detail.
+                    detail = usual_interval(times[finite])
                 period = self.period or natural_period(interval or (10 if log else 1))
                 resampler = Resampler(period, interval or period, change_only=bool(log))
-            finite = np.isfinite(values)
             if finite.any():
                 known += [int(times[finite.argmax()]), int(times[-1 - finite[::-1].argmax()])]
             counts.update(strays=strays, readings=len(times), repeats=int((times[1:] == times[:-1]).sum()))
+            counts.update(glitches=impossible.size)
             reach = round((max(GAP_SECONDS, GAP_INTERVALS * (interval or period)) + period) * SECOND)
             times, values = self._near_window(times, values, reach, log)
             if len(times):
@@ -165,7 +176,7 @@ class Grid:
         first = bins.first if self._start is None else max(bins.first, -(-self._start // (period * SECOND)))
         stop = bins.stop if self._end is None else min(bins.stop, -(-self._end // (period * SECOND)))
         bins = Bins(first, bins.spanning(first, max(first, stop)))
-        return _Channel(bins, interval, (known[0], known[-1]), counts["readings"], counts["repeats"], counts["strays"])
+        return _Channel(bins, detail, (known[0], known[-1]), **counts)
 
     def _near_window(self, times: Times, values: Values, reach: int, log: ChangeLog | None) -> Readings:
         """The readings that bear on the span asked for. Any further off lie beyond a gap, or in a log still hold."""

@@ -1,5 +1,6 @@
 """Recognising the houses at a path by their content, without reading them."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -16,10 +17,12 @@ from nilm_tf.data.readers.table import read_table
 from nilm_tf.data.readers.typed import read_parquet
 from nilm_tf.errors import NilmError
 
+logger = logging.getLogger(__name__)
+
 Key = int | str
 
 _TABLE_SUFFIX = re.compile(r"\.(csv|tsv|txt|parquet|pq)(\.(gz|bz2|xz|zst|zip))?$|\.zip$", re.IGNORECASE)
-_NOT_DATA = re.compile(r"^[.~_]|read_?me|licen[cs]e", re.IGNORECASE)
+_NOT_DATA = re.compile(r"^[.~]|^_(_|success$|metadata$)|(?<![a-z])(read_?me|licen[cs]e)(?![a-z])", re.IGNORECASE)
 _HDF5_MAGIC = b"\x89HDF"
 
 
@@ -63,6 +66,9 @@ def _in_folder(folder: Path) -> dict[Key, Source]:
         if len(inner) == 1:
             return find_houses(inner[0])
         raise NilmError(f"It holds no meter data. Give a CSV, Parquet or HDF5 file, or house_N folders with {LABELS}.")
+    if others := [entry.name for entry in entries if entry not in houses and entry.name != "metadata"]:
+        listed = ", ".join(others[:10]) + ", ..." * (len(others) > 10)
+        logger.warning("%s: not read, since they are not named as meter data is: %s", folder, listed)
     numbers, stems = Counter(map(_number, houses)), Counter(map(_stem, houses))
     found: dict[Key, Source] = {}
     for entry in houses:

@@ -107,12 +107,14 @@ def _check_watts(legs: Sequence[Series]) -> None:
             f"{column.name!r} states no unit, and values that reach {peak:,.6g} are implausible as a home's watts. "
             "Give --unit kW, or W, Wh or kWh."
         )
-    if not column.says_power:
-        if len(values) >= 100 and looks_like_volts(values):
-            raise NilmError(f"{column.name!r} states no unit, and looks like volts. If it is power, give --unit W.")
-        known = values[np.isfinite(values)]
-        steps = np.diff(known)
-        if (steps >= 0).all() and (steps > 0).sum() >= 4 and known[-1] < 2 * known[0]:
+    if not column.says_power and len(values) >= 100 and looks_like_volts(values):
+        raise NilmError(f"{column.name!r} states no unit, and looks like volts. If it is power, give --unit W.")
+    known = values[np.isfinite(values)]
+    steps = np.diff(known)
+    if len(steps) and (steps >= 0).all():
+        # A name that says power is overruled only by a long and uneven rise.
+        uneven = len(np.unique(steps.round(2))) >= 20
+        if uneven or (not column.says_power and (steps > 0).sum() >= 4 and known[-1] < 2 * known[0]):
             raise NilmError(
                 f"{column.name!r} states no unit and only ever rises, as a meter's total does. "
                 "Give --unit kWh, or Wh or W."

@@ -13,6 +13,7 @@ LEAST_PEAK_WATTS = 30
 MOST_WATTS = 100_000
 """No home's supply carries more than this."""
 
+_FULL_REGISTER = 65_535
 _SUPPLY_VOLTS = ((105, 130), (205, 256))
 
 
@@ -55,6 +56,14 @@ def typical_peak(values: Values) -> float:
     sample = np.abs(values[:: max(len(values) // 100_000, 1)])
     sample = sample[np.isfinite(sample) & (sample > 0)]
     return float(np.quantile(sample, 0.99, method="higher")) if len(sample) else 0
+
+
+def glitches(watts: Values) -> np.ndarray:
+    """The places of error codes among usual values: a full 16-bit register, or more than a supply carries."""
+    if max(np.fmax.reduce(watts, initial=0), -np.fmin.reduce(watts, initial=0)) < _FULL_REGISTER:
+        return np.empty(0, np.int64)
+    impossible = np.isfinite(watts) & ((np.abs(watts) > MOST_WATTS) | (watts == _FULL_REGISTER))
+    return np.flatnonzero(impossible & (np.nanmedian(np.abs(watts)) < MOST_WATTS / 10))
 
 
 def looks_like_volts(values: Values) -> bool:

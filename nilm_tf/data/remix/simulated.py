@@ -10,6 +10,7 @@ from nilm_tf.data.remix.tracks import Track
 from nilm_tf.data.simulator import TARGET_KINDS, draw_device
 
 _REGIONS = ("uk", "us")
+_SPIKE_WATTS = 12_000
 _DAY = 86_400
 
 
@@ -27,7 +28,8 @@ def simulated_tracks(kinds: Sequence[str], each: int, period: int, region: str, 
 
 def running_watts(tracks: Sequence[Track]) -> float:
     """The level at which these devices use most of their energy."""
-    return float(np.median([np.average(track.metered, weights=track.metered) for track in tracks]))
+    levels = (np.minimum(track.metered, _SPIKE_WATTS) for track in tracks)
+    return float(np.median([np.average(watts, weights=watts) for watts in levels]))
 
 
 def likeliest_region(measured: Mapping[str, Sequence[Track]], period: int, rng: Generator) -> str:
