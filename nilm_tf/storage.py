@@ -26,9 +26,9 @@ from nilm_tf.errors import NilmError
 from nilm_tf.files import PathLike, check_output, written_whole
 from nilm_tf.models.rebuilding import checked_sizes, rebuild
 from nilm_tf.models.scaled_network import ScaledNetwork
+from nilm_tf.presets import CARD
 
 FORMAT_VERSION = 1
-_CARD = "nilm_tf.json"
 _WEIGHTS = "model.weights.h5"
 # Files are written uncompressed. One that was zipped again may unpack to twice its size, and this much more.
 _SPARE_BYTES = 1 << 24
@@ -52,7 +52,7 @@ def write_model(path: PathLike, card: ModelCard, networks: Sequence[ScaledNetwor
         _together(networks).save(draft.with_suffix(".keras"))
         draft.with_suffix(".keras").replace(draft)
         with zipfile.ZipFile(draft, "a") as archive:
-            archive.writestr(_CARD, json.dumps({**record, "checksum": _checksum(record, archive)}, indent=1))
+            archive.writestr(CARD, json.dumps({**record, "checksum": _checksum(record, archive)}, indent=1))
 
 
 def read_model(path: Path) -> tuple[ModelCard, list[ScaledNetwork]]:
@@ -79,15 +79,15 @@ def read_model(path: Path) -> tuple[ModelCard, list[ScaledNetwork]]:
 
 
 def _read_record(path: Path, archive: zipfile.ZipFile) -> Record:
-    if _CARD not in archive.namelist():
+    if CARD not in archive.namelist():
         raise _Unreadable(f"{path} was not saved by nilm-tf. Give a file from `nilm-tf train` or `Disaggregator.save`.")
     members = archive.infolist()
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise ValueError("Only deflation can be unpacked a piece at a time.")
     if sum(member.file_size for member in members) > 2 * path.stat().st_size + _SPARE_BYTES:
         raise ValueError("It unpacks to far more than weights could.")
-    with archive.open(_CARD) as card:
-        record: Record = json.loads(card.read(archive.getinfo(_CARD).file_size))
+    with archive.open(CARD) as card:
+        record: Record = json.loads(card.read(archive.getinfo(CARD).file_size))
     if record["format_version"] > FORMAT_VERSION:
         raise _Unreadable(
             f"{path} has format version {record['format_version']}, and this release reads up to version "

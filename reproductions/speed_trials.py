@@ -64,12 +64,13 @@ def prediction(model: str, plain_windows: int, plain_batch: int, samples: int) -
     network, scaling = fitted.networks[0].network, fitted.networks[0].scaling
     window = network.input_shape[1]
     windows = np.lib.stride_tricks.sliding_window_view(scaling.scale_mains(house.mains), window)[..., None]
-    # An offset keeps the outputs above zero, so that clipping hides no difference.
-    network.trainable_variables[-1].assign_add(np.full(network.trainable_variables[-1].shape, 2, np.float32))
 
     def plain(count: int) -> np.ndarray:
         return network.predict(windows[:count], batch_size=plain_batch, verbose=0)
 
+    # An offset keeps the outputs above zero, where `predict` does not clip them.
+    bias = network.trainable_variables[-1]
+    bias.assign(bias.numpy() - plain(plain_batch).min())
     outputs = plain(plain_batch)
     estimates = fitted.predict(house[: max(samples // 8, 2 * window + plain_batch)], capped=False)["fridge"].to_numpy()
     figures = {

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -51,7 +52,7 @@ def disaggregate(
 
 
 def _one_home(data: Path, out: Path, model: str, report: Path | None, options: DataOptions) -> None:
-    from nilm_tf.data.readers import read_house
+    from nilm_tf.data.readers import read_source, warn_of
     from nilm_tf.data.writing import TABLE_SUFFIXES
 
     sources = options.sources(data)
@@ -63,11 +64,17 @@ def _one_home(data: Path, out: Path, model: str, report: Path | None, options: D
             f"{data} has houses {', '.join(map(str, sources))}, and a table holds one. "
             "Choose one with --houses, or give --out a folder."
         )
-    loaded = load_quietly(model)
+    (source,) = sources.values()
+    # The mains is read while Keras starts. A report waits, since it also needs the model's appliances.
+    period = None if report else presets.peek_period(model)
+    with ThreadPoolExecutor(1) as pool:
+        early = pool.submit(read_source, source, options.request(period, appliances=())) if period else None
+        loaded = load_quietly(model)
     from nilm_tf.outputs import format_usage, write_estimates
 
-    (source,) = sources.values()
-    house = read_house(source, options.request(loaded.card.period, appliances=loaded.card.appliances if report else ()))
+    request = options.request(loaded.card.period, appliances=loaded.card.appliances if report else ())
+    house, account = early.result() if early else read_source(source, request)
+    warn_of(house, account)
     typer.echo(format_usage(write_estimates(loaded, house, out, report)))
 
 

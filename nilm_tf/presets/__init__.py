@@ -1,11 +1,16 @@
 """Trained models that ship with the package."""
 
+import json
+import zipfile
 from pathlib import Path
 
 from nilm_tf.errors import NilmError
 from nilm_tf.files import PathLike
 
 DEFAULT = "uk"
+CARD = "nilm_tf.json"
+"""The member of a model file that describes it."""
+_PEEK_BYTES = 1 << 22
 _FOLDER = Path(__file__).parent
 
 
@@ -20,3 +25,16 @@ def locate(model: PathLike) -> Path:
     if not Path(model).is_file():
         raise NilmError(f"There is no model file {model}. Give a .keras file, or a preset: {', '.join(names())}.")
     return Path(model)
+
+
+def peek_period(model: PathLike) -> int | None:
+    """The period that a model file states, unchecked and without Keras, so that data can be read while Keras starts."""
+    path = locate(model)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.getinfo(CARD).compress_type != zipfile.ZIP_DEFLATED:
+                return None
+            with archive.open(CARD) as card:
+                return max(int(json.loads(card.read(_PEEK_BYTES))["card"]["period"]), 1)
+    except Exception:  # noqa: BLE001 - loading the model says what is wrong with it
+        return None

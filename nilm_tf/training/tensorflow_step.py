@@ -1,5 +1,6 @@
 """The gradient step on TensorFlow. One device, several, and several machines all run it."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -17,6 +18,7 @@ Tensors = dict[str, tf.Tensor]
 
 # Past this, Adam's many passes over the weights cost more than compiling them into one.
 _FUSED_UPDATE_WEIGHTS = 2_000_000
+_PASSES_PER_LANE = 4
 
 
 def _examples(batch: Tensors) -> int:
@@ -83,7 +85,9 @@ class TensorFlowStep:
     def _on_replicas(self, work: Callable[[list[Tensors], int], tf.Tensor], batch: Tensors) -> tf.Tensor:
         """Deal the examples out in turn. In lockstep, each of one device's micro-batches is dealt by itself."""
         total = _examples(batch)
-        size = micro_batch_size(total, self.task.execution.micro_batch) if self._lockstep else total
+        size = (
+            micro_batch_size(total, self.task.execution.micro_batch) if self._lockstep else total // self._lanes(total)
+        )
         shares = self.strategy.experimental_distribute_values_from_function(
             lambda replica: [
                 {
@@ -94,6 +98,14 @@ class TensorFlowStep:
             ]
         )
         return self.strategy.reduce("SUM", self.strategy.run(work, (shares, total)), axis=None)
+
+    def _lanes(self, total: int) -> int:
+        """How many parts of a large batch run side by side. XLA keeps a loop of small passes on one core."""
+        execution, stateless = self.task.execution, all(variable.trainable for variable in self.task.variables)
+        if not execution.xla or not stateless or self._replicas > 1 or tf.config.list_logical_devices("GPU"):
+            return 1
+        passes = total // micro_batch_size(total, execution.micro_batch)
+        return micro_batch_size(passes, max(min(os.cpu_count() or 1, passes // _PASSES_PER_LANE), 1))
 
     def _train_share(self, shares: list[Tensors], total: int) -> tf.Tensor:
         losses = []

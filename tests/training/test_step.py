@@ -10,7 +10,7 @@ from nilm_tf.training.step import available_devices
 from nilm_tf.training.task import Objective, Task
 
 
-def regression(seed, micro_batch, kind="", loss_scale=None):
+def regression(seed, micro_batch, kind="", loss_scale=None, xla=False):
     rng = np.random.default_rng(seed)
     inputs, target, kernel = (rng.normal(size=shape).astype(np.float32) for shape in [(12, 3), (12, 1), (3, 1)])
     target[5] = np.nan
@@ -23,7 +23,9 @@ def regression(seed, micro_batch, kind="", loss_scale=None):
         keras.optimizers.LossScaleOptimizer(optimizer, loss_scale) if loss_scale else optimizer,
     )
     batch = {"mains": inputs, "target": target}
-    task = Task("test", [objective], network.variables, lambda _: batch, 1, 1, Execution(micro_batch), kind=kind)
+    task = Task(
+        "test", [objective], network.variables, lambda _: batch, 1, 1, Execution(micro_batch, xla=xla), kind=kind
+    )
     errors = np.nan_to_num(inputs @ kernel - target)
     return task, np.mean(errors**2), kernel - 0.1 * 2 * inputs.T @ errors / 12
 
@@ -38,6 +40,11 @@ def check_one_step(devices, task, loss, kernel):
 @pytest.mark.parametrize("micro_batch", [12, 5, 1])
 def test_micro_batches_equal_the_whole_batch(micro_batch):
     check_one_step(available_devices(), *regression(0, micro_batch))
+
+
+def test_lanes_of_compiled_micro_batches_equal_the_whole_batch(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    check_one_step(available_devices(), *regression(0, 1, xla=True))
 
 
 def test_loss_scaling_changes_no_update():

@@ -85,7 +85,7 @@ def read_pandas(
     request, account = Request.of(period, mains=mains, unit=unit, timezone=timezone), Account()
     with _blaming(f"The {type(data).__name__}"):
         house = read_table(from_pandas(data), name, None, request, account)
-    _warn(house, account)
+    warn_of(house, account)
     return house
 
 
@@ -115,11 +115,12 @@ def read_source(source: Source, request: Request) -> tuple[House, Account]:
 def read_house(source: Source, request: Request) -> House:
     """One house, with a warning in the log for whatever was left out."""
     house, account = read_source(source, request)
-    _warn(house, account)
+    warn_of(house, account)
     return house
 
 
-def _warn(house: House, account: Account) -> None:
+def warn_of(house: House, account: Account) -> None:
+    """Log whatever reading the house left out."""
     for warning in account.warnings():
         logger.warning("%s: %s", house.name, warning)
 
