@@ -30,7 +30,9 @@ def build_encoder(
     """The autoencoder with its last layer replaced: from the mains to a generator's inputs."""
     mains = keras.Input((window, 1), name="mains")
     features = trunk(mains, filters, hidden_units, code_units)
-    outputs = {"noise": layers.Dense(latent_size, name="latent")(features)}
+    # Noise lies near a sphere. Left free, an encoder shrinks to its centre, where a generator is silent and stays so.
+    direction = layers.UnitNormalization(name="direction")(layers.Dense(latent_size, name="latent")(features))
+    outputs = {"noise": layers.Rescaling(latent_size**0.5, name="radius")(direction)}
     if conditional:
         outputs["running"] = layers.Dense(1, "sigmoid", name="class")(features)
     return keras.Model(mains, outputs, name=ENCODER)

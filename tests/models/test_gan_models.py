@@ -53,3 +53,11 @@ def test_both_adversaries_have_five_convolutions(name):
 def test_a_window_shorter_than_the_stride_is_refused():
     with pytest.raises(NilmError, match="at least 16"):
         models.build("autoencoder", window=15)
+
+
+@pytest.mark.parametrize("name", ["dcgan", "acgan"])
+def test_an_encoder_cannot_shrink_to_where_no_noise_lies(name):
+    encoder = models.build(name, window=32, latent_size=9, channels=[2], **SMALL).get_layer("encoder")
+    encoder.set_weights([np.full_like(weights, 1e-3) for weights in encoder.get_weights()])
+    noise = encoder(np.random.default_rng(0).normal(size=(3, 32, 1)))["noise"]
+    np.testing.assert_allclose(np.linalg.norm(noise, axis=1), 3, rtol=1e-4)
