@@ -93,7 +93,7 @@ def _read_record(path: Path, archive: zipfile.ZipFile) -> Record:
             f"{path} has format version {record['format_version']}, and this release reads up to version "
             f"{FORMAT_VERSION}. Upgrade nilm-tf."
         )
-    if record.pop("checksum", None) not in (None, _checksum(record, archive)):
+    if record.pop("checksum", None) != _checksum(record, archive):
         raise _Unreadable(f"{path} was changed after it was saved. Copy the original again, or train it again.")
     return record
 

@@ -1,9 +1,11 @@
 """Model files, including those that no one should have sent."""
 
+import hashlib
 import io
 import json
 import tracemalloc
 import zipfile
+import zlib
 
 import h5py
 import keras
@@ -33,8 +35,6 @@ def changed(originals, tmp_path):
         with zipfile.ZipFile(originals / f"{name}.keras") as archive:
             contents = {member: archive.read(member) for member in archive.namelist()}
         card, buffer = json.loads(contents[CARD]), io.BytesIO(contents[WEIGHTS])
-        if not checksum:
-            del card["checksum"]
         if record:
             record(card)
         if weights:
@@ -45,6 +45,10 @@ def changed(originals, tmp_path):
                 shape = store[array].shape
                 del store[array]
                 weights(store, array, shape)
+        if not checksum:  # A stranger can compute a new one, so it must not be what stops these files.
+            del card["checksum"]
+            crc = zlib.crc32(dict(members).get(WEIGHTS, buffer.getvalue()))
+            card["checksum"] = hashlib.sha256(json.dumps([card, crc], sort_keys=True).encode()).hexdigest()
         contents |= {CARD: json.dumps(card), WEIGHTS: buffer.getvalue(), **dict(members)}
         with zipfile.ZipFile(tmp_path / "changed.keras", "w", compression) as archive:
             for member, content in contents.items():
