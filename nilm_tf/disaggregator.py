@@ -129,7 +129,8 @@ class Disaggregator:
         start = self.start_from if isinstance(self.start_from, Disaggregator | None) else load(self.start_from)
         job, measured = self._job(houses, start)
         activations = preparation.count_activations(measured, job.appliances)
-        recipe = self.recipe or job.architecture.recipe.adapted(bool(steps or max_minutes), fine_tuning=bool(start))
+        limited = bool(limits.steps or limits.seconds)
+        recipe = self.recipe or job.architecture.recipe.adapted(limited, fine_tuning=bool(start))
         folder = None if save_to is None else Path(f"{save_to}.checkpoint")
         with training(job, recipe, devices, limits, self.mixed_precision, folder) as trained:
             self.__dict__.pop("estimator", None)

@@ -17,6 +17,8 @@ from nilm_tf import presets
 if TYPE_CHECKING:
     from nilm_tf.disaggregator import Disaggregator
 
+_OPTIONAL_TO_KERAS = ("scipy.signal", "scipy.sparse", "matplotlib", "IPython")
+
 Model = Annotated[str, typer.Option("--model", metavar="MODEL", help="A .keras file, or a preset's name.")]
 
 
@@ -33,6 +35,19 @@ def without_native_noise() -> Iterator[None]:
         os.close(standard_error)
 
 
+@contextmanager
+def _without_optional_libraries() -> Iterator[None]:
+    """Keras imports these if it can, for audio and pictures that no command uses. That is a quarter of its start."""
+    on_tensorflow = os.environ.get("KERAS_BACKEND", "tensorflow") == "tensorflow"
+    hidden = [name for name in _OPTIONAL_TO_KERAS if on_tensorflow and name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+
 def start_quietly() -> None:
     """Import Keras."""
     if "keras" in sys.modules:
@@ -44,7 +59,7 @@ def start_quietly() -> None:
     # The import makes a million objects that live until exit. Searching them for garbage slows start and exit.
     gc.disable()
     try:
-        with without_native_noise():
+        with without_native_noise(), _without_optional_libraries():
             import_module("keras")
     finally:
         gc.freeze()

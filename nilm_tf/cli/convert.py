@@ -8,7 +8,6 @@ import typer
 
 from nilm_tf.cli.options import Data, DataOptions, with_data_options
 from nilm_tf.errors import NilmError
-from nilm_tf.files import check_output
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +28,7 @@ def convert(
     """Write DATA as a plain table of watts on a regular time grid, one file a house."""
     from nilm_tf.data.detail import COARSEST_SECONDS
     from nilm_tf.data.readers import read_house
-    from nilm_tf.data.writing import TABLE_SUFFIXES, write_table
+    from nilm_tf.data.writing import check_table_output, write_table
 
     request, sources = options.request(period), options.sources(data)
     if len(sources) > 1 and "{house}" not in str(out):
@@ -39,7 +38,7 @@ def convert(
         )
     files = {key: Path(str(out).replace("{house}", str(key))) for key in sources}
     for file in files.values():
-        check_output(file, [data], TABLE_SUFFIXES)
+        check_table_output(file, data, (source.path for source in sources.values()))
     for key, source in sources.items():
         house = read_house(source, request)
         if house.resolution > max(house.period, COARSEST_SECONDS):

@@ -1,6 +1,7 @@
 """`nilm-tf disaggregate`."""
 
 import logging
+import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
@@ -26,14 +27,12 @@ class TableFormat(StrEnum):
 @with_data_options
 def disaggregate(
     data: Data,
-    out: Annotated[
-        Path, typer.Option(metavar="FILE", help="A .csv or .parquet file; for a folder of homes, a folder.")
-    ],
+    out: Annotated[str, typer.Option(metavar="FILE", help="A .csv or .parquet file; for a folder of homes, a folder.")],
     model: Model = presets.DEFAULT,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page about the home.")] = None,
     table_format: Annotated[
-        TableFormat, typer.Option("--format", help="The format of the tables in an output folder.")
-    ] = TableFormat.CSV,
+        TableFormat | None, typer.Option("--format", help="The format of an output folder's tables; by default csv.")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run a folder of homes on this Dask scheduler.")
     ] = None,
@@ -41,22 +40,26 @@ def disaggregate(
     options: DataOptions,
 ) -> None:
     """Estimate each appliance's power from the mains. This needs no training and no submeters."""
-    if out.is_dir() or (not out.suffix and (data.is_dir() or len(options.sources(data)) > 1)):
+    target = Path(out)
+    named_as_folder = out.endswith(("/", os.sep)) or target.is_dir()
+    if named_as_folder or (not target.suffix and (data.is_dir() or len(options.sources(data)) > 1)):
         if report:
             raise NilmError("A report describes one home. Choose it with --houses, and give --out a file.")
-        _many_homes(data, out, model, f".{table_format}", scheduler, options)
+        _many_homes(data, target, model, f".{table_format or TableFormat.CSV}", scheduler, options)
     elif scheduler:
         raise NilmError("--scheduler shares out a folder of homes. Give --out a folder.")
+    elif table_format and target.suffix.lower() != f".{table_format}":
+        raise NilmError(f"--format is {table_format}, but --out is {out}. Give it a name that ends in .{table_format}.")
     else:
-        _one_home(data, out, model, report, options)
+        _one_home(data, target, model, report, options)
 
 
 def _one_home(data: Path, out: Path, model: str, report: Path | None, options: DataOptions) -> None:
     from nilm_tf.data.readers import read_source, warn_of
-    from nilm_tf.data.writing import TABLE_SUFFIXES
+    from nilm_tf.data.writing import check_table_output
 
     sources = options.sources(data)
-    check_output(out, [data, model], TABLE_SUFFIXES)
+    check_table_output(out, data, (source.path for source in sources.values()))
     if report:
         check_output(report, [model, *filter(Path.is_file, [data])], (".html", ".htm"))
     if len(sources) > 1:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from nilm_tf.errors import NilmError
 from nilm_tf.files import PathLike, check_output, written_whole
 
 TABLE_SUFFIXES = (".csv", ".parquet")
@@ -28,6 +30,13 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
     check_output(path, suffixes=TABLE_SUFFIXES)
     with written_whole(path) as draft:
         (_write_csv if draft.name.lower().endswith(".csv") else _write_parquet)(frame, draft)
+
+
+def check_table_output(path: Path, data: Path, homes: Iterable[Path]) -> None:
+    """`check_output` for a table made from `data`, which must not become one more of that folder's `homes`."""
+    check_output(path, [data], TABLE_SUFFIXES)
+    if data.is_dir() and any(home.is_file() and home.parent.resolve() == path.parent.resolve() for home in homes):
+        raise NilmError(f"{path} would be read as one more home of {data}. Write it to another folder.")
 
 
 def as_text(name: str) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 
 from nilm_tf.errors import NilmError
 from nilm_tf.models.gan_recipes import AdversarialRecipe, AutoencoderRecipe
@@ -59,7 +60,7 @@ def check_limits(max_minutes: float | None, steps: int | Sequence[int] | None) -
         raise NilmError("Limit training by --max-minutes or by --steps, not both.")
     if max_minutes is not None and not 0 < max_minutes < float("inf"):
         raise NilmError(f"--max-minutes is {max_minutes}. Give a number above 0.")
-    counts = None if steps is None else [int(count) for count in (steps if isinstance(steps, Sequence) else [steps])]
+    counts = None if steps is None else [int(count) for count in np.ravel(steps)]
     if counts is not None and min(counts, default=0) < 1:
         raise NilmError(f"--steps is {steps}. Give a number above 0.")
     return Limits(counts, None if max_minutes is None else max_minutes * 60.0, time.monotonic())

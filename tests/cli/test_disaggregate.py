@@ -1,6 +1,8 @@
 import logging
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -57,7 +59,9 @@ def test_a_mains_only_file_needs_no_model(run, meters, tmp_path):
         ("{a} --out {out}.csv --model missing.keras", "missing.keras"),
         ("{a} --out {out}.csv --report {out}.pdf", ".html"),
         ("{a} --out {out}.csv --scheduler tcp://127.0.0.1:1", "folder"),
+        ("{a} --out {out}.csv --format parquet", "ends in .parquet"),
         ("{meters} --out {out}.csv", "--houses"),
+        ("{meters} --houses a --out {meters}/estimates.csv", "one more home"),
         ("{meters} --out {meters}", "never overwritten"),
         ("{meters} --out {out} --report {out}.html", "one home"),
     ],
@@ -68,6 +72,11 @@ def test_mistakes(run, meters, tmp_path, arguments, cause):
     assert status == 2
     assert cause in message
     assert [path.name for path in tmp_path.iterdir()] == ["meters"]
+
+
+def test_a_trailing_slash_names_a_folder(run, meters, tmp_path):
+    assert run("disaggregate", meters / "a.csv", "--out", f"{tmp_path}/run.v2/")[0] == 0
+    assert len(pd.read_csv(tmp_path / "run.v2" / "a.csv")) == 2880
 
 
 def test_quarter_hours_are_refused(run, tmp_path):
@@ -126,3 +135,15 @@ def test_a_fleet_replaces_only_its_own_results(run, meters, tmp_path):
         assert (status, printed) == (2, "0 done, 0 skipped as already finished, 3 failed.\n")
         assert "was not made from" in message
     assert before == {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/*.csv")}
+
+
+def test_libraries_that_start_up_skips_can_still_be_imported(meters, tmp_path):
+    script = f"""
+import sys
+from nilm_tf.cli.app import app
+app(["disaggregate", {str(meters / "a.csv")!r}, "--out", {str(tmp_path / "out.csv")!r}], standalone_mode=False)
+assert not {{"matplotlib", "scipy.signal"}} & set(sys.modules)
+import matplotlib.figure, scipy.sparse
+"""
+    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import ndimage
 
 from nilm_tf.appliances import lookup
 from nilm_tf.data.house import House, Watts
@@ -65,6 +64,8 @@ def _shares_of_mains(mains: Watts, metered: list[Watts], period: int) -> list[Wa
     The mains may be apparent power, it catches inrush, and its clock differs. Subtracting the submeter would leave
     those differences in the background, as a ghost of the appliance that is labelled as something else.
     """
+    from scipy import ndimage  # Slow to import, and only training needs it.
+
     skew = -(-_SKEW_SECONDS // period)
     shares = [_scaled_to_mains(mains, watts, skew) for watts in metered]
     rest = mains - sum(shares)
