@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from filelock import FileLock
+
 from nilm_tf.data.readers import read_house
 from nilm_tf.data.readers.request import Request
 from nilm_tf.data.readers.sources import Key, Source
@@ -85,24 +87,27 @@ def plan_fleet(sources: Mapping[Key, Source], request: Request, model: Path, fol
 def run_home(model: Disaggregator, home: Home) -> Result:
     """Disaggregate one home. Its failure is a result, so that it costs no other home."""
     try:
-        before, receipt = home.input_state(), home.read_receipt()
-        if home.out.exists():
-            if receipt.get("source") != str(home.source.path.resolve()):
-                raise NilmError(
-                    f"{home.out} was not made from {home.source.path}. Delete it, or choose another folder."
-                )
-            if receipt["state"] == [before, _file_state(home.out)]:
-                return Result(home.out, "skipped")
-        house = read_house(home.source, home.request)
-        home.write_receipt()  # Claimed first, so that a run killed after writing the table may write it again.
-        write_estimates(model, house, home.out)
-        home.write_receipt(before, _file_state(home.out))
+        with FileLock(home.receipt.with_suffix(".lock")):  # Another job may be writing the same table.
+            return Result(home.out, _bring_up_to_date(model, home))
     except (NilmError, OSError) as error:
         return Result(home.out, "failed", str(error))
     except Exception as error:
         logger.debug("Unexpected failure on %s.", home.source.path, exc_info=True)
         return Result(home.out, "failed", f"{home.source.path}: {error!r}")
-    return Result(home.out, "done")
+
+
+def _bring_up_to_date(model: Disaggregator, home: Home) -> Literal["done", "skipped"]:
+    before, receipt = home.input_state(), home.read_receipt()
+    if home.out.exists():
+        if receipt.get("source") != str(home.source.path.resolve()):
+            raise NilmError(f"{home.out} was not made from {home.source.path}. Delete it, or choose another folder.")
+        if receipt["state"] == [before, _file_state(home.out)]:
+            return "skipped"
+    house = read_house(home.source, home.request)
+    home.write_receipt()  # Claimed first, so that a run killed after writing the table may write it again.
+    write_estimates(model, house, home.out)
+    home.write_receipt(before, _file_state(home.out))
+    return "done"
 
 
 def run_fleet(model: Disaggregator, homes: Sequence[Home]) -> Iterator[Result]:

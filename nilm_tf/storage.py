@@ -4,7 +4,6 @@ Loading reads the card, builds the networks from the registry and fills in their
 Keras's configuration, so a file can name no class or function, and runs no code.
 """
 
-import errno
 import hashlib
 import json
 import math
@@ -23,7 +22,7 @@ from nilm_tf import models
 from nilm_tf.card import ModelCard
 from nilm_tf.data.scaling import Scaling
 from nilm_tf.errors import NilmError
-from nilm_tf.files import PathLike, check_output, written_whole
+from nilm_tf.files import NO_ROOM, PathLike, check_output, written_whole
 from nilm_tf.models.rebuilding import checked_sizes, rebuild
 from nilm_tf.models.scaled_network import ScaledNetwork
 from nilm_tf.presets import CARD
@@ -70,7 +69,7 @@ def read_model(path: Path) -> tuple[ModelCard, list[ScaledNetwork]]:
     except _Unreadable:
         raise
     except Exception as error:  # Four libraries parse these bytes, and each has errors of its own.
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
             raise NilmError(f"Cannot unpack {path}: {error.strerror}. Make room in the temporary folder.") from error
         raise NilmError(
             f"{path} is damaged or unreadable, or is not a model file. Copy it again, or make one with `nilm-tf train`."

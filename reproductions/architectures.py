@@ -1,6 +1,7 @@
 """The models that a reproduction compares: the paper's, ours, and a user's own."""
 
 import runpy
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,13 +14,20 @@ OURS = "gated"
 
 def resolve(typed: Iterable[str]) -> tuple[str, ...]:
     """Registered names. A Python file is run, and its `ARCHITECTURE` registered."""
-    names = [_register(Path(item)) if item.endswith(".py") else nilm_tf.models.get(item).name for item in typed]
-    return tuple(dict.fromkeys(names))
+    origins: dict[str, str] = {}
+    for item in typed:
+        path = Path(item if item.endswith(".py") else f"{item}.py")
+        is_file = item.endswith(".py") or (item not in nilm_tf.models.names() and path.is_file())
+        name, origin = (_register(path), str(path)) if is_file else (nilm_tf.models.get(item).name, item)
+        if origins.setdefault(name, origin) != origin:
+            raise NilmError(f"{origins[name]} and {origin} both name their model {name!r}. Rename one in its file.")
+    return tuple(origins)
 
 
 def _register(path: Path) -> str:
     if not path.is_file():
         raise NilmError(f"{path} does not exist. Check the path.")
+    sys.path.append(str(path.resolve().parent))  # So that it can import the files beside it, as a script can.
     architecture = runpy.run_path(str(path)).get("ARCHITECTURE")
     if not isinstance(architecture, nilm_tf.models.Architecture):
         raise NilmError(f"{path} defines no model. Add: ARCHITECTURE = nilm_tf.models.Architecture(name, build).")

@@ -57,7 +57,10 @@ class Cell:
         if getattr(architecture.build, "__module__", "").startswith("nilm_tf."):
             return settings
         # A researcher edits an architecture without renaming it, so its name and sizes do not identify it.
-        return {**settings, "layers": _layers(architecture.build(**sizes))}
+        geometry = architecture.geometry
+        placement = geometry.reach(sizes) if isinstance(geometry, nilm_tf.models.AnyLength) else repr(geometry)
+        network = architecture.checked_network(sizes, len(self.appliances))
+        return {**settings, "layers": _layers(network), "geometry": placement}
 
     def __str__(self) -> str:
         return f"{self.model} for {', '.join(self.appliances)}"

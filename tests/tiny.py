@@ -56,7 +56,6 @@ OWN = [
         _own_any_length,
         models.AnyLength(lambda sizes: (1, 1)),
         models.RemixRecipe(),
-        default_sizes=lambda appliances, period: {"outputs": len(appliances)},
     ),
 ]
 NAMES = [*SIZES, *(architecture.name for architecture in OWN)]

@@ -17,6 +17,7 @@ from nilm_tf.cli.inspect import inspect
 from nilm_tf.cli.stream import stream
 from nilm_tf.cli.train import train
 from nilm_tf.errors import NilmError
+from nilm_tf.files import NO_ROOM
 from nilm_tf.version import __version__
 
 app = typer.Typer(
@@ -65,6 +66,12 @@ def talking_to_user(*packages: str) -> Iterator[None]:
         yield
     except NilmError as error:
         typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        sys.stdout = None  # Or what is left in its buffer fails again at exit.
+        typer.echo(f"Error: Cannot write the output: {error.strerror}. Make room, or send it elsewhere.", err=True)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,6 +1,7 @@
 """Writing a model for other runtimes. An export takes watts and gives watts, and needs nothing of this package."""
 
 import json
+import os
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -41,4 +42,5 @@ def export(model: "Disaggregator", path: PathLike, format: str) -> None:
         "notes": card.notes,
         "nilm_tf": __version__,
     }
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Or checking an ONNX file reports on it to Microsoft.
     import_module(f"{__name__}.{format}").write(model, path, json.dumps(facts))

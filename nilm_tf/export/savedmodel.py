@@ -31,7 +31,10 @@ def write(model: Disaggregator, path: PathLike, facts: str) -> None:
         [],
     )
     with written_whole(target) as draft:
-        archive.write_out(str(draft), verbose=False)
+        try:
+            archive.write_out(str(draft), verbose=False)
+        except tf.errors.OpError as error:
+            raise OSError(error.message.rpartition("; ")[2].splitlines()[0]) from error
         (draft / _FACTS).parent.mkdir()
         (draft / _FACTS).write_text(facts, "utf-8")
         if target.exists():

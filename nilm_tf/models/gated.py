@@ -83,7 +83,7 @@ def default_sizes(appliances: tuple[str, ...], period: int) -> Sizes:
     """Strides that give the last level about a quarter of an hour per step, and so hours of context at any period."""
     doublings = min(max(round(math.log2(900 / period)), 4), 10)
     strides = [2 ** ((doublings + level) // 4) for level in range(4)]
-    return {"outputs": len(appliances), "strides": strides}
+    return {"strides": strides}
 
 
 ARCHITECTURE = Architecture(

@@ -4,6 +4,7 @@ from typing import Any
 
 import keras
 
+from nilm_tf import presets
 from nilm_tf.errors import NilmError
 from nilm_tf.models import acgan, autoencoder, dcgan, gated, s2p, s2p_bahdanau, s2p_self_attention, s2s_self_attention
 from nilm_tf.models.architecture import Architecture
@@ -27,10 +28,9 @@ def names() -> list[str]:
 def get(name: str) -> Architecture:
     """The registry's entry for `name`."""
     if name not in _ARCHITECTURES:
-        raise NilmError(
-            f"There is no model named {name!r}. Choose one of: {', '.join(_ARCHITECTURES)}. "
-            "To start from a preset or a file, use --from."
-        )
+        is_trained = name in presets.names() or str(name).endswith(".keras")
+        other = "To fine-tune it, use `train --from`." if is_trained else "Add your own with nilm_tf.models.register."
+        raise NilmError(f"There is no model named {name!r}. Choose one of: {', '.join(_ARCHITECTURES)}. {other}")
     return _ARCHITECTURES[name]
 
 

@@ -24,6 +24,8 @@ def locate(model: PathLike) -> Path:
         return _FOLDER / f"{model}.keras"
     if not Path(model).is_file():
         raise NilmError(f"There is no model file {model}. Give a .keras file, or a preset: {', '.join(names())}.")
+    if Path(model).suffix in (".onnx", ".tflite"):
+        raise NilmError(f"{model} is an export, for another runtime. Give the .keras file that it was made from.")
     return Path(model)
 
 

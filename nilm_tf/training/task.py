@@ -103,7 +103,7 @@ class Job:
             usual = self.architecture.sizes_for(trained.appliances, self.period, {})
             sizes |= {name: size for name, size in trained.sizes.items() if size != usual[name]}
         with seeded_weights(self.seed_for(*appliances)):
-            network = self.architecture.build(**sizes)
+            network = self.architecture.checked_network(sizes, len(appliances))
         if earlier:
             network.set_weights(earlier.network.get_weights())
         return network, sizes

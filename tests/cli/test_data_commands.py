@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,3 +141,13 @@ assert not {{"tensorflow", "keras"}} & set(sys.modules)
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_standard_output_on_a_full_disk(meter):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "nilm_tf", "inspect", str(meter), "--json"]
+        finished = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert finished.returncode == 2
+    assert finished.stderr.startswith("Error: Cannot write the output: No space")
+    assert finished.stderr.count("\n") == 1

@@ -3,6 +3,8 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,10 @@ import pandas as pd
 import pytest
 
 import nilm_tf
+from nilm_tf import fleet, presets
 from nilm_tf.cli.app import main
+from nilm_tf.data.readers import select_houses
+from nilm_tf.data.readers.request import Request
 from nilm_tf.data.writing import write_table
 
 APPLIANCES = ["kettle", "microwave", "fridge", "dishwasher", "washing_machine"]
@@ -140,6 +145,8 @@ def test_a_fleet_replaces_only_its_own_results(run, meters, tmp_path):
 def test_libraries_that_start_up_skips_can_still_be_imported(meters, tmp_path):
     script = f"""
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from nilm_tf.cli.app import app
 app(["disaggregate", {str(meters / "a.csv")!r}, "--out", {str(tmp_path / "out.csv")!r}], standalone_mode=False)
 assert not {{"matplotlib", "scipy.signal"}} & set(sys.modules)
@@ -147,3 +154,20 @@ import matplotlib.figure, scipy.sparse
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
+
+
+def test_two_jobs_at_once_cannot_both_claim_a_table(meters, tmp_path, monkeypatch):
+    south = Path(shutil.copytree(meters, tmp_path / "south"))
+    plans = [
+        fleet.plan_fleet(select_houses(data), Request.of(30), presets.locate("uk"), tmp_path / "all", ".csv")
+        for data in (meters, south)
+    ]
+
+    def write_slowly(model, house, out):
+        time.sleep(0.2)
+        out.write_text("estimates")
+
+    monkeypatch.setattr(fleet, "write_estimates", write_slowly)
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(lambda homes: fleet.run_home(None, homes[0]), plans))
+    assert sorted(result.status for result in results) == ["done", "failed"]

@@ -147,3 +147,10 @@ def test_an_unknown_format_or_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tf2onnx", None)
     with pytest.raises(NilmError, match="the extra `onnx`"):
         model("gated").export(tmp_path / "x", "onnx")
+
+
+def test_a_savedmodel_on_a_full_disk(tmp_path, full_disk):
+    model = untrained("s2p")
+    with full_disk(1000), pytest.raises(NilmError, match=r"Cannot write .*too large"):
+        model.export(tmp_path / "served")
+    assert not list(tmp_path.iterdir())

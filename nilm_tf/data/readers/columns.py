@@ -29,6 +29,7 @@ _TOTALS = _IMPORT | _words(
     "main total sum house home household whole building site grid net global meter smart smartmeter overall supply "
     "use used usage consumption consumed load demand verbrauch gesamt verbruik consommation consumo"
 )
+_USES = _words("consumption demand usage use")
 _PHASES = _words("phase leg line tariff")
 _PLACES = _words("home kitchen laundry utility room plug smartplug socket outlet switch smart consumption usage load")
 # One of these words rules a column out.
@@ -110,10 +111,9 @@ def describe(name: str) -> Column:
     words = [word for word in words if not unit_named(word)]
     own = [word for word in words if word not in _FILLERS]
     says_power = bool(unit and not unit.energy) or bool((_POWER | _MAINS) & set(words))
-    if says_power or unit:
+    momentary = "current" in own and own[-1] in _USES
+    if says_power or unit or momentary:
         own = [word for word in own if word != "current"]  # As in `current_power`.
-    elif own[-1:] == ["consumption"] and "current" in own:
-        own.remove("current")
     rank, group = _as_mains(own)
     measured = bool(unit or _POWER & set(words))
     return Column(
@@ -121,7 +121,7 @@ def describe(name: str) -> Column:
         appliance=_as_appliance(label, own),
         unit=unit,
         not_power=f"in {stated}" if stated and not unit else _not_power(own, measured),
-        energy=unit.energy if unit else bool(_ENERGY & set(words)) and not _POWER & set(words),
+        energy=unit.energy if unit else bool(_ENERGY & set(words)) and not (_POWER & set(words) or momentary),
         apparent=bool(unit and unit.apparent) or bool(_APPARENT & set(words)),
         rank=rank,
         group=group,

@@ -31,6 +31,7 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 
 _HEAD_BYTES = 2**17
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # Of those that fit, the first is taken.
+_CUT_SHORT = "cut short at the end of the file"
 _HIGH_BYTES = bytes(range(128, 256))
 _ISO_8601 = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
 _TYPES = {
@@ -70,6 +71,26 @@ class _Body:
     account: Account
 
     def load(self, positions: Sequence[int]) -> list[Cells]:
+        columns = self._load_all(positions)
+        if not self._ends_inside_a_time():
+            return columns
+        self.account.drop(1, _CUT_SHORT)
+        return [cells[:-1] for cells in columns]
+
+    def _ends_inside_a_time(self) -> bool:
+        """Whether the file stops part-way through a last column of times. A number's missing digits cannot be seen."""
+        with self._opened() as file:
+            file.seek(max(file.size() - _HEAD_BYTES, self.offset))
+            [last] = _split([re.split(rb"[\r\n]", file.read())[-1].decode(errors="replace")], self.delimiter)
+        if len(last) != len(self.head) or spelling(self.head[-1][0]) != "datetime":
+            return False
+        ending, *usual = (re.sub(r"\d", "0", cell) for cell in (last[-1], *self.head[-1][:-1]))
+        return bool(usual) and all(shape.startswith(ending) and shape != ending for shape in usual)
+
+    def _opened(self) -> pa.NativeFile:
+        return pa.BufferReader(self.source) if isinstance(self.source, bytes) else pa.OSFile(str(self.source))
+
+    def _load_all(self, positions: Sequence[int]) -> list[Cells]:
         """Let Arrow convert the columns as their first cells suggest. If a row objects, take them as text."""
         try:
             columns = self._read({position: self._type(position) for position in positions}, None).columns
@@ -89,8 +110,7 @@ class _Body:
         return pa.string() if kind == pa.float64() and self.delimiter != "," else kind
 
     def _read(self, types: dict[int, pa.DataType], on_ragged: Callable[[Any], str] | None) -> pa.Table:
-        source = self.source
-        with pa.BufferReader(source) if isinstance(source, bytes) else pa.OSFile(str(source)) as file:
+        with self._opened() as file:
             file.seek(self.offset)
             return pyarrow.csv.read_csv(
                 file,
@@ -124,7 +144,7 @@ class _Body:
             )
         self.account.drop(len(long), "with more cells than the table has columns")
         if list(short) == [total - 1] and any(map(spelling, short[total - 1])):
-            self.account.drop(len(short), "cut short at the end of the file")
+            self.account.drop(len(short), _CUT_SHORT)
             short.clear()
         numbers = np.r_[np.delete(np.arange(total), list(ragged)), np.array(list(short), int)]
         columns = []

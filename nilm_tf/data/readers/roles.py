@@ -33,7 +33,7 @@ def choose_mains(
     live = [series for series in power if has_readings(series)]
     ranked = [series for series in live if series.column.rank is not None and series.column.direction >= 0]
     if not ranked:
-        return [(_only(power, live), 1)]
+        return [(_only(power, live, energy), 1)]
 
     def preference(series: Series) -> tuple[bool, bool, int | None]:
         return series.column.energy != energy, series.column.apparent, series.column.rank
@@ -67,7 +67,7 @@ def _named(found: Sequence[Series], name: str) -> Series:
     return fitting[0]
 
 
-def _only(power: Sequence[Series], live: Sequence[Series]) -> Series:
+def _only(power: Sequence[Series], live: Sequence[Series], energy: bool) -> Series:
     """The mains of a table in which no name says so."""
     for series in power:
         if series.column.rank is not None and series.column.direction >= 0:
@@ -77,6 +77,8 @@ def _only(power: Sequence[Series], live: Sequence[Series]) -> Series:
         raise NilmError(
             "No column has readings of power or energy. Export the meter's power, or name its column with --mains."
         )
+    if len({series.column.appliance for series in live}) == 1:  # One meter, with both its power and its energy.
+        live = [series for series in live if series.column.energy == energy] or live
     if len(live) > 1 or live[0].column.appliance in APPLIANCES or live[0].column.direction < 0:
         raise NilmError(
             f"Cannot tell which of {_listed(live)} is the mains. Name it, or the phases to sum, with --mains."

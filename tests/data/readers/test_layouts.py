@@ -218,3 +218,20 @@ def test_refit_names_its_plugs_by_house_and_keeps_rows_with_issues(read_text, na
     first = {appliance: watts[0] for appliance, watts in house.appliances.items()}
     assert (house.start, house.period, list(house.mains), sum(first.values())) == (EIGHT, 8, [35, 35], 45)
     assert {appliance: watts for appliance, watts in first.items() if appliance != f"plug_{watts:.0f}"} == plugs
+
+
+@pytest.mark.parametrize(
+    "names", [("octopus_energy_electricity_21l123_1900_current_demand",), ("em_channel_1_power", "em_channel_1_energy")]
+)
+def test_home_assistant_finds_the_one_meters_power(read_text, names):
+    logs = [("08:00:00", 200), ("08:00:10", 400), ("08:00:20", 300)], [("08:00:00", 12.5), ("08:00:20", 12.6)]
+    house = read_text(history(**{f"sensor__{name}": log for name, log in zip(names, logs, strict=False)}), 10)
+    assert_array_equal(house.mains, [200, 400, 300])
+    assert not house.appliances
+
+
+@pytest.mark.parametrize("kept", [4, 13, 16, 19, 22])
+def test_a_file_that_stops_inside_its_last_time_loses_only_that_row(read_text, caplog, kept):
+    text = history(sensor__home_power=[("08:00:00", 200), ("08:00:10", 400), ("08:00:20", 300), ("08:00:30", 9)])
+    assert_array_equal(read_text(text[: kept - 24], 10).mains, [200, 400, 300])
+    assert "1 row cut short" in caplog.text
