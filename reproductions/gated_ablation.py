@@ -38,6 +38,7 @@ def variants() -> dict[str, "RemixRecipe"]:
         "No distractors": replace(full, mix=replace(full.mix, distractors=0)),
         "No remixing at all": replace(full, mix=replace(full.mix, real_share=1, simulated_share=0)),
         "No loss on the gates": replace(full, gate_weight=0),
+        "No extra weight on the fridge": replace(full, continuous_weight=1),
     }
 
 

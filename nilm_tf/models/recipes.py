@@ -59,7 +59,9 @@ class RemixRecipe(Recipe):
         window_strides: A training window's length, in the network's total strides.
         mix: How homes are remixed.
         gate_weight: The weight of the gates' loss, against the power's.
-        continuous_quantile: What to estimate of an appliance that cycles all day. The median has the least
+        continuous_weight: The weight of an appliance that cycles all day, such as a fridge. At 1, the noisy
+            gradients of the rare appliances drown its own.
+        continuous_quantile: What to estimate of such an appliance. The median has the least
             absolute error, but counts nothing for a fridge that is hidden under other loads, and so too little energy.
         standby: Whether to estimate each appliance's usual standby power while it is off.
     """
@@ -71,6 +73,7 @@ class RemixRecipe(Recipe):
     window_strides: int = 16
     mix: Mix = Mix()  # noqa: RUF009 - frozen
     gate_weight: float = 1.0
+    continuous_weight: float = 3.0
     continuous_quantile: float = 0.5
     standby: bool = True
 

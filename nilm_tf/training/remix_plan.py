@@ -72,13 +72,14 @@ def plan_remix(job: Job, recipe: RemixRecipe) -> Plan:
 
 
 def _loss(network: keras.Model, gated: GatedPower | None, remixer: Remixer, recipe: RemixRecipe) -> Loss:
-    """Each appliance's losses are relative to always-zero's, so a rare one counts as much as the fridge."""
+    """Each appliance's losses are relative to always-zero's, so that a rare one is not ignored."""
     on_watts = np.array([np.clip(lookup(name).running_watts / 2, 10, 100) for name in remixer.appliances], np.float32)
     sample = remixer.batch(0, 256)["target"]
-    power_weights = 1 / np.maximum(np.nan_to_num(sample).mean(axis=(0, 1)), 1) / len(on_watts)
-    on = np.clip((sample >= on_watts).mean(axis=(0, 1)), 0.002, 0.5).astype(np.float32)
-    gate_weights = recipe.gate_weight / -(on * np.log(on) + (1 - on) * np.log(1 - on)) / len(on_watts)
     continuous = [remixer.pools[name].rhythm is Rhythm.CONTINUOUS for name in remixer.appliances]
+    weights = np.where(continuous, recipe.continuous_weight, 1).astype(np.float32)
+    power_weights = weights / np.maximum(np.nan_to_num(sample).mean(axis=(0, 1)), 1) / len(on_watts)
+    on = np.clip((sample >= on_watts).mean(axis=(0, 1)), 0.002, 0.5).astype(np.float32)
+    gate_weights = weights * recipe.gate_weight / -(on * np.log(on) + (1 - on) * np.log(1 - on)) / len(on_watts)
     quantiles = np.where(continuous, recipe.continuous_quantile, 0.5).astype(np.float32)
     if gated is None:
         return lambda batch, training: absolute_error(

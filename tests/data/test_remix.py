@@ -99,3 +99,13 @@ def test_simulated_devices_come_from_the_region_of_the_measured_ones(region):
     homes = [Parts.of(house, names) for house in simulate(3, days=2, period=30, seed=5, region=region).values()]
     measured = {name: [parts.tracks[name] for parts in homes if parts.tracks[name].weight] for name in names}
     assert likeliest_region(measured, 30, np.random.default_rng(0)) == region
+
+
+def test_one_odd_device_does_not_change_the_region():
+    def track(name, watts):
+        series = pulses(watts, 100, 300)
+        return Track.of(series, series, 30, lookup(name))
+
+    american = {"fridge": [track("fridge", 170)], "dishwasher": [track("dishwasher", 1000)]}
+    washer_with_dryer = {"washing_machine": [track("washing_machine", 5000)]}
+    assert likeliest_region(american | washer_with_dryer, 30, np.random.default_rng(0)) == "us"

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from nilm_tf.appliances import lookup
 from nilm_tf.data.remix.tracks import Track
 from nilm_tf.data.simulator import TARGET_KINDS, draw_device
+from nilm_tf.data.simulator.catalogue import REGIONS
 
-_REGIONS = ("uk", "us")
 _SPIKE_WATTS = 12_000
 _DAY = 86_400
 
@@ -35,11 +35,10 @@ def running_watts(tracks: Sequence[Track]) -> float:
 def likeliest_region(measured: Mapping[str, Sequence[Track]], period: int, rng: Generator) -> str:
     """The region whose simulated appliances are nearest in power to the measured ones."""
 
-    def distance(region: str) -> float:
-        return sum(
-            np.log(running_watts(tracks) / running_watts(simulated_tracks([kind], 8, period, region, rng))) ** 2
-            for kind, tracks in measured.items()
-            if tracks and kind in TARGET_KINDS
-        )
+    def distance(kind: str, region: str) -> float:
+        usual = running_watts(simulated_tracks([kind], 8, period, region, rng))
+        # Each device has a bounded say, or one dryer on a washer's circuit would outvote all the others.
+        return sum(min(abs(np.log2(running_watts([track]) / usual)), 1) for track in measured[kind])
 
-    return min(_REGIONS, key=distance)
+    kinds = [kind for kind, tracks in measured.items() if tracks and kind in TARGET_KINDS]
+    return min(REGIONS, key=lambda region: sum(distance(kind, region) for kind in kinds))
