@@ -4,6 +4,8 @@ import logging
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
+
 from reproductions.architectures import is_joint, label
 from reproductions.experiment import Experiment
 from reproductions.provenance import describe_environment
@@ -109,7 +111,8 @@ def _training(fit: Record) -> str:
     batches = f"{recipe['batch_size']:,} windows{window}"
     if settings["steps"] is None:
         return f"a network per appliance, in batches of {batches}, until its recipe stops it"
-    text = f"a network per appliance, up to {settings['steps']:,} steps of {batches}"
+    stages = " and then ".join(f"{steps:,}" for steps in np.ravel(settings["steps"]))
+    text = f"a network per appliance, up to {stages} steps of {batches}"
     if recipe.get("active_share"):
         text += f", one in {1 / recipe['active_share']:g} drawn from where the appliance is on"
     if recipe.get("validation_windows"):

@@ -30,9 +30,9 @@ def build_encoder(
     """The autoencoder with its last layer replaced: from the mains to a generator's inputs."""
     mains = keras.Input((window, 1), name="mains")
     features = trunk(mains, filters, hidden_units, code_units)
-    # Noise lies near a sphere. Left free, an encoder shrinks to its centre, where a generator is silent and stays so.
-    direction = layers.UnitNormalization(name="direction")(layers.Dense(latent_size, name="latent")(features))
-    outputs = {"noise": layers.Rescaling(latent_size**0.5, name="radius")(direction)}
+    # Spread out like noise. Left free, all codes gather where the generator is silent, and no gradient leads back.
+    spread = layers.BatchNormalization(momentum=0.9, epsilon=1e-5, center=False, scale=False, name="spread")
+    outputs = {"noise": spread(layers.Dense(latent_size, use_bias=False, name="latent")(features))}
     if conditional:
         outputs["running"] = layers.Dense(1, "sigmoid", name="class")(features)
     return keras.Model(mains, outputs, name=ENCODER)

@@ -56,8 +56,8 @@ def test_a_window_shorter_than_the_stride_is_refused():
 
 
 @pytest.mark.parametrize("name", ["dcgan", "acgan"])
-def test_an_encoder_cannot_shrink_to_where_no_noise_lies(name):
+def test_an_encoders_codes_cannot_gather_at_one_point(name):
     encoder = models.build(name, window=32, latent_size=9, channels=[2], **SMALL).get_layer("encoder")
-    encoder.set_weights([np.full_like(weights, 1e-3) for weights in encoder.get_weights()])
-    noise = encoder(np.random.default_rng(0).normal(size=(3, 32, 1)))["noise"]
-    np.testing.assert_allclose(np.linalg.norm(noise, axis=1), 3, rtol=1e-4)
+    encoder.set_weights([np.full_like(weights, 0.1) for weights in encoder.get_weights()])
+    noise = np.array(encoder(np.random.default_rng(0).uniform(size=(16, 32, 1)), training=True)["noise"])
+    np.testing.assert_allclose([noise.mean(axis=0), noise.std(axis=0) - 1], 0, atol=1e-2)
