@@ -1,5 +1,6 @@
 """The homes that train the preset `uk`: CC BY measurements without UK-DALE house 2, and simulated ones."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,8 +31,22 @@ def preset_cell(data: Path, steps: int, hold_out: int | None = None) -> Cell:
     uk_dale = nilm_tf.read(data / "ukdale_6s", PERIOD, houses=[1, 3]).values()
     simulated = nilm_tf.simulate(houses=8, days=4, period=PERIOD, seed=1000).values()
     # British appliances idle at a watt or two, which the mains cannot show and most plugs round to nothing.
-    recipe = nilm_tf.models.RemixRecipe(batch_size=64, standby=False)
+    recipe = nilm_tf.models.RemixRecipe(batch_size=64, continuous_weight=1, standby=False)
     return Cell("gated", tuple(APPLIANCES), [*refit, *uk_dale, *simulated], Training(recipe, steps=steps))
+
+
+def self_taught(houses: Sequence[House], teacher: "nilm_tf.Disaggregator") -> list[House]:
+    """The houses with a model-labelled fridge wherever none was metered, and more simulated ones.
+
+    The fridge is metered for only weeks in all. With labels, years of real clutter can be its background too.
+    """
+    labelled = [
+        house
+        if "fridge" in house.appliances
+        else replace(house, appliances={**house.appliances, "fridge": teacher.predict(house)["fridge"].to_numpy()})
+        for house in houses
+    ]
+    return [*labelled, *nilm_tf.simulate(houses=16, days=2, period=PERIOD, seed=1001).values()]
 
 
 def _by_cold_appliance(house: House, freezers: tuple[int, ...]) -> list[House]:

@@ -1,23 +1,25 @@
 """The recipe of the preset `uk`: train it, score it on a home that it never saw, and write its card."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 
 import nilm_tf
+from nilm_tf import House
 from nilm_tf.cli.backend import start_quietly
 from nilm_tf.metrics import score_records
 from reproductions.cells import CellStore
 from reproductions.options import Out, option, run_command
-from reproductions.preset_data import PERIOD, preset_cell
+from reproductions.preset_data import PERIOD, preset_cell, self_taught
 from reproductions.provenance import describe_environment, describe_houses, environment
 from reproductions.results import markdown_table, page, write_figure, write_table
 
 FIRST_STEPS = 12_000
-FURTHER_STEPS = 14_000
+SECOND_STEPS = 14_000
+THIRD_STEPS = 30_000
 TARGETS = {"kettle": 0.86, "microwave": 0.60, "dishwasher": 0.78, "washing_machine": 0.40, "fridge": 0.65}
 NOTES = [
     "The preset knows British appliances on one mains meter. Do not trust it on other countries' appliances, "
@@ -35,14 +37,21 @@ class PresetOptions:
 
 
 def trained(data: Path, out: Path) -> "nilm_tf.Disaggregator":
-    """Learn on the plain absolute error, then go on at a lower rate with a loss that finds more of the fridge."""
+    """Learn on the plain absolute error, then with a loss that finds more of the fridge, then on more varied homes."""
     store, cell = CellStore(out), preset_cell(data, FIRST_STEPS)
-    first, path = store.trained(cell), store.folder(cell) / f"continued_{FURTHER_STEPS}.keras"
-    if not path.exists():
-        recipe = replace(cell.training.recipe, learning_rate=0.002, continuous_quantile=0.65)  # type: ignore[call-arg]
-        further = nilm_tf.Disaggregator(recipe=recipe, seed=1, start_from=first)
-        further.fit(cell.houses, steps=FURTHER_STEPS, save_to=path)
-    return nilm_tf.load(path)
+
+    def continued(start: Callable[[], Any], houses: Sequence[House], recipe: Any, steps: int, seed: int) -> Any:
+        path = store.folder(cell) / f"stage_{seed + 1}_{steps}.keras"
+        if not path.exists():
+            nilm_tf.Disaggregator(recipe=recipe, seed=seed, start_from=start()).fit(houses, steps=steps, save_to=path)
+        return nilm_tf.load(path)
+
+    recipe: Any = cell.training.recipe
+    recipe = replace(recipe, learning_rate=0.002, continuous_quantile=0.65)
+    second = continued(lambda: store.trained(cell), cell.houses, recipe, SECOND_STEPS, seed=1)
+    varied = replace(recipe.mix, simulated_share=0.45, distractors=3, power_spread=1.4)
+    recipe = replace(recipe, continuous_weight=2, mix=varied)
+    return continued(lambda: second, self_taught(cell.houses, second), recipe, THIRD_STEPS, seed=2)
 
 
 def run(options: PresetOptions) -> None:
@@ -74,7 +83,7 @@ def run(options: PresetOptions) -> None:
         f"The preset `uk` on {source}",
         markdown_table(header, rows),
         notes=[
-            f"{FIRST_STEPS + FURTHER_STEPS:,} steps of `python -m reproductions.preset_uk`, "
+            f"{FIRST_STEPS + SECOND_STEPS + THIRD_STEPS:,} steps of `python -m reproductions.preset_uk`, "
             f"on {describe_environment(record)}."
         ],
     )
