@@ -1,6 +1,7 @@
 """The recipe of the preset `uk`: train it, score it on a home that it never saw, and write its card."""
 
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,6 @@ from typing import Annotated, Any
 import pandas as pd
 
 import nilm_tf
-from nilm_tf import House
 from nilm_tf.cli.backend import start_quietly
 from nilm_tf.metrics import score_records
 from reproductions.cells import CellStore
@@ -17,9 +17,26 @@ from reproductions.preset_data import PERIOD, preset_cell, self_taught
 from reproductions.provenance import describe_environment, describe_houses, environment
 from reproductions.results import markdown_table, page, write_figure, write_table
 
+
+@dataclass(frozen=True)
+class Stage:
+    """Further training, with these changes to the first stage's recipe and its mix."""
+
+    steps: int
+    recipe: Mapping[str, Any]
+    mix: Mapping[str, float]
+    self_taught: bool
+
+
 FIRST_STEPS = 12_000
-SECOND_STEPS = 14_000
-THIRD_STEPS = 30_000
+_VARIED = {"simulated_share": 0.45, "distractors": 3, "power_spread": 1.4}
+_MORE_FRIDGE = {"learning_rate": 0.002, "quantiles": {"fridge": 0.65}}
+_MORE_OF_BOTH = {"learning_rate": 0.0015, "quantiles": {"fridge": 0.65, "microwave": 0.6}}
+LATER_STAGES = (
+    Stage(14_000, _MORE_FRIDGE, {}, self_taught=False),
+    Stage(30_000, {**_MORE_FRIDGE, "continuous_weight": 2}, _VARIED, self_taught=True),
+    Stage(20_000, {**_MORE_OF_BOTH, "continuous_weight": 3}, _VARIED, self_taught=True),
+)
 TARGETS = {"kettle": 0.86, "microwave": 0.60, "dishwasher": 0.78, "washing_machine": 0.40, "fridge": 0.65}
 NOTES = [
     "The preset knows British appliances on one mains meter. Do not trust it on other countries' appliances, "
@@ -37,21 +54,25 @@ class PresetOptions:
 
 
 def trained(data: Path, out: Path) -> "nilm_tf.Disaggregator":
-    """Learn on the plain absolute error, then with a loss that finds more of the fridge, then on more varied homes."""
+    """The model after the last stage. Finished stages are kept under `out`."""
     store, cell = CellStore(out), preset_cell(data, FIRST_STEPS)
 
-    def continued(start: Callable[[], Any], houses: Sequence[House], recipe: Any, steps: int, seed: int) -> Any:
-        path = store.folder(cell) / f"stage_{seed + 1}_{steps}.keras"
+    def after(number: int) -> "nilm_tf.Disaggregator":
+        if not number:
+            return store.trained(cell)
+        stage = LATER_STAGES[number - 1]
+        path = store.folder(cell) / f"stage_{number}-{zlib.crc32(repr(LATER_STAGES[:number]).encode()):08x}.keras"
         if not path.exists():
-            nilm_tf.Disaggregator(recipe=recipe, seed=seed, start_from=start()).fit(houses, steps=steps, save_to=path)
+            start = after(number - 1)
+            mix = nilm_tf.models.Mix(**stage.mix)
+            recipe = replace(cell.training.recipe, mix=mix, **stage.recipe)  # type: ignore[call-arg]
+            houses = self_taught(cell.houses, start) if stage.self_taught else cell.houses
+            nilm_tf.Disaggregator(recipe=recipe, seed=number, start_from=start).fit(
+                houses, steps=stage.steps, save_to=path
+            )
         return nilm_tf.load(path)
 
-    recipe: Any = cell.training.recipe
-    recipe = replace(recipe, learning_rate=0.002, continuous_quantile=0.65)
-    second = continued(lambda: store.trained(cell), cell.houses, recipe, SECOND_STEPS, seed=1)
-    varied = replace(recipe.mix, simulated_share=0.45, distractors=3, power_spread=1.4)
-    recipe = replace(recipe, continuous_weight=2, mix=varied)
-    return continued(lambda: second, self_taught(cell.houses, second), recipe, THIRD_STEPS, seed=2)
+    return after(len(LATER_STAGES))
 
 
 def run(options: PresetOptions) -> None:
@@ -83,8 +104,8 @@ def run(options: PresetOptions) -> None:
         f"The preset `uk` on {source}",
         markdown_table(header, rows),
         notes=[
-            f"{FIRST_STEPS + SECOND_STEPS + THIRD_STEPS:,} steps of `python -m reproductions.preset_uk`, "
-            f"on {describe_environment(record)}."
+            f"{FIRST_STEPS + sum(stage.steps for stage in LATER_STAGES):,} steps of "
+            f"`python -m reproductions.preset_uk`, on {describe_environment(record)}."
         ],
     )
     cells = [

@@ -1,6 +1,7 @@
 """Training settings, as plain data."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from nilm_tf.data.remix.remixer import Mix
@@ -61,8 +62,8 @@ class RemixRecipe(Recipe):
         gate_weight: The weight of the gates' loss, against the power's.
         continuous_weight: The weight of an appliance that cycles all day, such as a fridge. At 1, the noisy
             gradients of the rare appliances drown its own.
-        continuous_quantile: What to estimate of such an appliance. The median has the least
-            absolute error, but counts nothing for a fridge that is hidden under other loads, and so too little energy.
+        quantiles: What to estimate of an appliance, in place of the median. That has the least absolute error, but
+            counts nothing for a use that is hidden under other loads, and so too little energy.
         standby: Whether to estimate each appliance's usual standby power while it is off.
     """
 
@@ -74,12 +75,11 @@ class RemixRecipe(Recipe):
     mix: Mix = Mix()  # noqa: RUF009 - frozen
     gate_weight: float = 1.0
     continuous_weight: float = 3.0
-    continuous_quantile: float = 0.5
+    quantiles: Mapping[str, float] = field(default_factory=dict)
     standby: bool = True
 
     def adapted(self, limited: bool, fine_tuning: bool) -> Self:
         if not fine_tuning:
             return self
-        return replace(
-            self, learning_rate=0.001, steps=1500, mix=replace(self.mix, real_share=0.4, simulated_share=0.2)
-        )
+        mix = replace(self.mix, real_share=0.4, simulated_share=0.2)
+        return replace(self, learning_rate=0.001, steps=1500, continuous_weight=1, mix=mix)

@@ -80,7 +80,7 @@ def _loss(network: keras.Model, gated: GatedPower | None, remixer: Remixer, reci
     power_weights = weights / np.maximum(np.nan_to_num(sample).mean(axis=(0, 1)), 1) / len(on_watts)
     on = np.clip((sample >= on_watts).mean(axis=(0, 1)), 0.002, 0.5).astype(np.float32)
     gate_weights = weights * recipe.gate_weight / -(on * np.log(on) + (1 - on) * np.log(1 - on)) / len(on_watts)
-    quantiles = np.where(continuous, recipe.continuous_quantile, 0.5).astype(np.float32)
+    quantiles = np.array([recipe.quantiles.get(name, 0.5) for name in remixer.appliances], np.float32)
     if gated is None:
         return lambda batch, training: absolute_error(
             batch["target"], network(batch["mains"], training=training), power_weights, quantiles
