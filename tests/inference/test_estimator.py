@@ -22,7 +22,7 @@ def linear(kernel, geometry, scaling=SCALING, predict_batch=5):
     network = keras.Model(mains, keras.layers.Dense(kernel.shape[1], use_bias=False)(keras.layers.Flatten()(mains)))
     network.set_weights([kernel])
     execution = models.Execution(predict_batch=predict_batch)
-    architecture = models.Architecture("linear", None, geometry, execution=execution)
+    architecture = models.Architecture("linear", lambda: network, geometry, execution=execution)
     return Estimator(architecture, [ScaledNetwork(("fridge",), network, {}, scaling)], PERIOD)
 
 

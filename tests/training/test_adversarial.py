@@ -127,7 +127,8 @@ def test_the_stages_follow_the_paper():
     assert [type(objective.optimizer) for objective in contest.objectives] == [keras.optimizers.Adam] * 2
     assert all(8 <= np.count_nonzero(cycle) < 20 for cycle in contest.batch(0)["power"])
     [objective] = encoding.objectives
-    assert set(map(id, objective.variables)) == set(map(id, plan.networks[0].network.get_layer("encoder").variables))
+    encoder = plan.networks[0].network.get_layer("encoder")
+    assert set(map(id, objective.variables)) == set(map(id, encoder.trainable_variables))
     assert objective.optimizer.nesterov and objective.optimizer.momentum == 0.9
     rates = []
     for step in (0, 49_999, 50_001, 75_001):
