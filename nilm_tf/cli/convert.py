@@ -37,8 +37,8 @@ def convert(
             f"Choose one with --houses, or write each with --out '{out.with_name('house_{house}' + out.suffix)}'."
         )
     files = {key: Path(str(out).replace("{house}", str(key))) for key in sources}
-    for file in files.values():
-        check_table_output(file, data, (source.path for source in sources.values()))
+    for key, file in files.items():
+        check_table_output(file, data, sources[key].path)
     for key, source in sources.items():
         house = read_house(source, request)
         if house.resolution > max(house.period, COARSEST_SECONDS):

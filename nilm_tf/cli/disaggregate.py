@@ -59,7 +59,8 @@ def _one_home(data: Path, out: Path, model: str, report: Path | None, options: D
     from nilm_tf.data.writing import check_table_output
 
     sources = options.sources(data)
-    check_table_output(out, data, (source.path for source in sources.values()))
+    check_table_output(out, data, next(iter(sources.values())).path)
+    check_output(out, [model])
     if report:
         check_output(report, [model, *filter(Path.is_file, [data])], (".html", ".htm"))
     if len(sources) > 1:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -32,10 +31,10 @@ def write_table(frame: pd.DataFrame, path: PathLike) -> None:
         (_write_csv if draft.name.lower().endswith(".csv") else _write_parquet)(frame, draft)
 
 
-def check_table_output(path: Path, data: Path, homes: Iterable[Path]) -> None:
-    """`check_output` for a table made from `data`, which must not become one more of that folder's `homes`."""
+def check_table_output(path: Path, data: Path, home: Path) -> None:
+    """`check_output` for a table made from `data`, which must not lie beside `home`, any one of its homes."""
     check_output(path, [data], TABLE_SUFFIXES)
-    if data.is_dir() and any(home.is_file() and home.parent.resolve() == path.parent.resolve() for home in homes):
+    if data.is_dir() and home.is_file() and home.parent.resolve() == path.parent.resolve():
         raise NilmError(f"{path} would be read as one more home of {data}. Write it to another folder.")
 
 

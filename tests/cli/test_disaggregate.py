@@ -60,6 +60,7 @@ def test_a_mains_only_file_needs_no_model(run, meters, tmp_path):
     ("arguments", "cause"),
     [
         ("{a} --out {a}", "never overwritten"),
+        ("{a} --out {meters}/b.csv --model {meters}/b.csv", "never overwritten"),
         ("{a} --out {out}.xlsx", ".csv or .parquet"),
         ("{a} --out {out}.csv --model missing.keras", "missing.keras"),
         ("{a} --out {out}.csv --report {out}.pdf", ".html"),
