@@ -11,6 +11,7 @@ from nilm_tf.inference.packing import Reach
 from nilm_tf.inference.sliding import SlidingNetwork
 from nilm_tf.models.architecture import Architecture
 from nilm_tf.models.scaled_network import ScaledNetwork
+from nilm_tf.threads import side_by_side
 
 # Small enough that the passes over a piece find it in the processor's cache.
 _PIECE_SAMPLES = 1 << 15
@@ -48,9 +49,8 @@ class Estimator:
         if len(spans):
             for network, first, last in zip(self.networks, rows, rows[1:], strict=False):
                 network.estimate(context, spans, watts[first:last], every)
-        for start in range(0, len(mains), _PIECE_SAMPLES):
-            piece = slice(start, start + _PIECE_SAMPLES)
-            _share_out(mains[piece], watts[:, piece], capped)
+        pieces = (slice(start, start + _PIECE_SAMPLES) for start in range(0, len(mains), _PIECE_SAMPLES))
+        side_by_side(lambda piece: _share_out(mains[piece], watts[:, piece], capped), pieces)
         if every > 1:
             watts[:, np.arange(len(mains)) % every > 0] = np.nan
         return watts

@@ -25,18 +25,21 @@ def _compiled(network: keras.Model, xla: bool) -> Callable[[Watts], Any]:
 
 
 class Forward:
-    """A network as a function of `(batch, time)` arrays."""
+    """A network as a function of `(batch, time)` arrays. One of any length gets whole multiples of `stride`."""
 
-    def __init__(self, network: keras.Model, execution: Execution) -> None:
+    def __init__(self, network: keras.Model, execution: Execution, stride: int = 1) -> None:
         self.network = network
+        self.stride = stride
         self.batch_size = execution.predict_batch
         self.fixed_shapes = execution.xla or keras.backend.backend() == "jax"
         self._run = _compiled(network, execution.xla)
 
     def __call__(self, inputs: Watts) -> Watts:
         rows, samples = inputs.shape
-        if self.fixed_shapes and self.network.input_shape[1] is None:
-            inputs = np.pad(inputs, ((0, 0), (0, (1 << (samples - 1).bit_length()) - samples)), "edge")
+        if self.network.input_shape[1] is None:
+            # Each new length costs a compilation, or a set of oneDNN kernels that stays in memory.
+            step = self.stride << max(((samples - 1) // self.stride).bit_length() - (0 if self.fixed_shapes else 3), 0)
+            inputs = np.pad(inputs, ((0, 0), (0, -samples % step)), "edge")
         elif self.fixed_shapes:
             padded = _SMALLEST_PADDED if rows <= _SMALLEST_PADDED else self.batch_size
             inputs = np.pad(inputs, ((0, max(padded - rows, 0)), (0, 0)))

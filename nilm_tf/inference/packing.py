@@ -25,33 +25,45 @@ class Reach:
 
 
 @dataclass(frozen=True)
-class Block:
-    """Pieces of stretches, each with the context that it needs on both sides.
+class Piece:
+    """Part of a stretch, with the context that it needs on both sides.
 
     Attributes:
-        pieces: For each piece, where it lies in the series and where in `mains`.
+        stretch: The `[start, stop)` of its stretch.
+        in_series: Where it lies in the series.
+        in_block: Where it lies in its block.
+        padded: Its length with the context.
     """
 
-    mains: Watts
-    pieces: list[tuple[slice, slice]]
+    stretch: Indices
+    in_series: slice
+    in_block: slice
+    padded: int
 
 
-def pack(mains: Watts, spans: Indices, reach: Reach, size: int) -> Iterator[Block]:
-    """Blocks of at most about `size` samples that cover every stretch."""
+def pack(spans: Indices, reach: Reach, size: int) -> Iterator[list[Piece]]:
+    """The pieces of each block. Blocks have at most about `size` samples, and cover every stretch."""
     context = reach.before + reach.after
     longest = max(size - context, context, reach.stride) // reach.stride * reach.stride
-    parts: list[Watts] = []
-    pieces: list[tuple[slice, slice]] = []
+    pieces: list[Piece] = []
     filled = 0
     for span in spans:
         for start in range(span[0], span[1], longest):
             length = min(longest, span[1] - start)
             padded = context + -(-length // reach.stride) * reach.stride
-            if parts and filled + padded > size:
-                yield Block(np.concatenate(parts), pieces)
-                parts, pieces, filled = [], [], 0
-            parts.append(cut(mains, np.array([start - reach.before]), padded, span[None])[0])
-            pieces.append((slice(start, start + length), slice(filled + reach.before, filled + reach.before + length)))
+            if pieces and filled + padded > size:
+                yield pieces
+                pieces, filled = [], 0
+            first = filled + reach.before
+            pieces.append(Piece(span, slice(start, start + length), slice(first, first + length), padded))
             filled += padded
-    if parts:
-        yield Block(np.concatenate(parts), pieces)
+    if pieces:
+        yield pieces
+
+
+def block_of(mains: Watts, pieces: list[Piece], reach: Reach) -> Watts:
+    """The mains of the pieces and their context, end to end."""
+    starts = np.array([[piece.in_series.start - reach.before] for piece in pieces])
+    return np.concatenate(
+        [cut(mains, start, piece.padded, piece.stretch[None])[0] for start, piece in zip(starts, pieces, strict=True)]
+    )

@@ -9,9 +9,10 @@ from nilm_tf.data.house import Watts
 from nilm_tf.data.windows import Indices, enclosing
 from nilm_tf.inference.forward import Forward
 from nilm_tf.inference.merging import average_overlaps, covering_windows
-from nilm_tf.inference.packing import Reach, pack
+from nilm_tf.inference.packing import Piece, Reach, block_of, pack
 from nilm_tf.models.architecture import AnyLength, Architecture, SeriesForm, WindowToWindow
 from nilm_tf.models.scaled_network import ScaledNetwork
+from nilm_tf.threads import side_by_side
 
 _BLOCK_SAMPLES = 1 << 17
 # A series form estimates every sample; window by window is quicker only for a sparser choice than this.
@@ -41,7 +42,7 @@ class SlidingNetwork:
     @cached_property
     def _forward(self) -> Forward:
         fast_form, network = self.architecture.fast_form, self.scaled.network
-        return Forward(fast_form(network) if fast_form else network, self.architecture.execution)
+        return Forward(fast_form(network) if fast_form else network, self.architecture.execution, self.reach.stride)
 
     @cached_property
     def _series_form(self) -> SeriesForm | None:
@@ -52,10 +53,7 @@ class SlidingNetwork:
         """Write watts into `out`, shaped `(appliances, time)`, for at least each `every`th sample of the stretches."""
         match self.architecture.geometry:
             case AnyLength():
-                for block in pack(mains, spans, self.reach, _BLOCK_SAMPLES):
-                    watts = self._forward(block.mains[None])[0]
-                    for in_series, in_block in block.pieces:
-                        out[:, in_series] = watts[in_block].T
+                self._estimate_blocks(mains, spans, out)
             case WindowToWindow(stride):
                 starts, bounds = covering_windows(spans, self.window, stride)
                 windows = chain.from_iterable(self._forward.over_windows(mains, starts, bounds, self.scaled.scaling))
@@ -63,15 +61,25 @@ class SlidingNetwork:
             case _:
                 self._estimate_points(mains, spans, out[0], every)
 
+    def _estimate_blocks(self, mains: Watts, spans: Indices, out: Watts) -> None:
+        forward, reach = self._forward, self.reach
+
+        def estimate_block(pieces: list[Piece]) -> None:
+            watts = forward(block_of(mains, pieces, reach)[None])[0]
+            for piece in pieces:
+                out[:, piece.in_series] = watts[piece.in_block].T
+
+        side_by_side(estimate_block, pack(spans, reach, _BLOCK_SAMPLES))
+
     def _estimate_points(self, mains: Watts, spans: Indices, out: Watts, every: int) -> None:
         scaling, before = self.scaled.scaling, self.reach.before
         points = np.flatnonzero(~np.isnan(mains[::every])) * every
         worthwhile = len(points) * _SERIES_FORM_GAIN > (spans[:, 1] - spans[:, 0] + self.window).sum()
         if worthwhile and self._series_form:
-            for block in pack(mains, spans, self.reach, _BLOCK_SAMPLES):
-                watts = scaling.to_watts(self._series_form(scaling.scale_mains(block.mains)))
-                for in_series, in_block in block.pieces:
-                    out[in_series] = watts[in_block.start - before : in_block.stop - before]
+            for pieces in pack(spans, self.reach, _BLOCK_SAMPLES):
+                watts = scaling.to_watts(self._series_form(scaling.scale_mains(block_of(mains, pieces, self.reach))))
+                for piece in pieces:
+                    out[piece.in_series] = watts[piece.in_block.start - before : piece.in_block.stop - before]
         elif len(points):
             batches = self._forward.over_windows(mains, points - before, enclosing(spans, points), scaling)
             out[points] = np.concatenate(list(batches))[:, 0]

@@ -11,6 +11,7 @@ from nilm_tf import models
 from nilm_tf.data.scaling import Scaling
 from nilm_tf.inference import estimator, sliding
 from nilm_tf.inference.estimator import Estimator
+from nilm_tf.inference.forward import Forward
 from nilm_tf.models.scaled_network import ScaledNetwork
 
 PERIOD = 60  # Here two unknown samples are a dropout, and three are a gap.
@@ -130,3 +131,16 @@ def test_windows_are_cut_on_demand():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < samples * window * 4 / 8
+
+
+@pytest.mark.parametrize("xla", [False, True])
+def test_a_network_of_any_length_gets_whole_strides_and_few_lengths(xla):
+    mains = keras.Input((None, 1))
+    means = keras.layers.UpSampling1D(3)(keras.layers.AveragePooling1D(3)(mains))
+    forward = Forward(keras.Model(mains, keras.layers.Add()([mains, means])), models.Execution(xla=xla), stride=3)
+    lengths, run = set(), forward._run
+    forward._run = lambda inputs: lengths.add(inputs.shape[1]) or run(inputs)
+    for samples in range(387, 769, 3):
+        watts = forward(np.arange(samples, dtype=np.float32)[None])[0, :, 0]
+        np.testing.assert_allclose(watts, np.arange(samples) + np.arange(samples) // 3 * 3 + 1, rtol=1e-6)
+    assert lengths == ({768} if xla else {480, 576, 672, 768})
