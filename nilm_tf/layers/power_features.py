@@ -57,7 +57,8 @@ class PowerFeatures(keras.layers.Layer):
             _signed_log(now - held[:, 1:-3], 20) / 2,
             _signed_log(held[:, 4:] - held[:, :-4], 20) / 2,
         ]
-        return ops.stack(features, axis=-1)
+        # Stacking on the last axis would copy one number at a time.
+        return ops.swapaxes(ops.stack(features, axis=1), 1, 2)
 
     def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
         return (input_shape[0], None, self.CHANNELS)

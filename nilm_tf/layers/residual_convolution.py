@@ -31,8 +31,10 @@ class ResidualConvolution(keras.layers.Layer):
         self.bias = self.add_weight((width,), "zeros", name="bias")
 
     def call(self, inputs: Any) -> Any:
-        taps = ops.reshape(self.kernel, (3, -1, self.kernel.shape[-1]))
-        return inputs + ops.relu(ops.conv(inputs, taps, padding="same", dilation_rate=self.dilation) + self.bias)
+        # As a picture one row high: TensorFlow fuses only a 2-D convolution with its bias and ReLU.
+        taps = ops.reshape(self.kernel, (1, 3, -1, self.kernel.shape[-1]))
+        convolved = ops.conv(ops.expand_dims(inputs, 1), taps, padding="same", dilation_rate=(1, self.dilation))
+        return inputs + ops.squeeze(ops.relu(convolved + self.bias), 1)
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         return input_shape

@@ -7,8 +7,9 @@ from operator import mul
 from typing import Any
 
 import keras
-from keras import layers
+from keras import layers, ops
 
+from nilm_tf.layers.as_series import AsSeries
 from nilm_tf.layers.gated_power import GatedPower
 from nilm_tf.layers.power_features import PowerFeatures
 from nilm_tf.layers.residual_convolution import ResidualConvolution, small_weights
@@ -40,18 +41,19 @@ def build(
     hidden = PowerFeatures(math.prod(strides), baseline_blocks, name="features")(mains)
     skips = []
     for level, (stride, width, depth) in enumerate(zip(strides, widths, depths, strict=True)):
-        hidden = layers.Reshape((-1, stride * hidden.shape[-1]), name=f"fold_{level}")(hidden)
-        hidden = layers.Dense(width, "relu", kernel_initializer="he_uniform", name=f"shorten_{level}")(hidden)
+        folded = ops.reshape(hidden, (-1, stride * hidden.shape[-1]))
+        rows = layers.Dense(width, "relu", kernel_initializer="he_uniform", name=f"shorten_{level}")(folded)
+        hidden = AsSeries(width, name=f"level_{level}")([rows, mains])
         hidden = _residuals(hidden, [1] * depth, f"down_{level}")
         skips.append(hidden)
     hidden = _residuals(hidden, dilations, "context")
     for level in reversed(range(len(strides) - 1)):
-        hidden = _lengthen(hidden, strides[level + 1], widths[level], f"lengthen_{level}")
+        hidden = _lengthen(hidden, mains, strides[level + 1], widths[level], f"lengthen_{level}")
         hidden = layers.Add(name=f"skip_{level}")([hidden, skips[level]])
         hidden = _residuals(hidden, [1] * depths[level], f"up_{level}")
     # The gates start mostly shut and the powers near their usual level.
-    gate = _lengthen(hidden, strides[0], outputs, "gate", bias=-2.0)
-    power = _lengthen(hidden, strides[0], outputs, "power", bias=1.0)
+    gate = _lengthen(hidden, mains, strides[0], outputs, "gate", bias=-2.0)
+    power = _lengthen(hidden, mains, strides[0], outputs, "power", bias=1.0)
     return keras.Model(mains, GatedPower(name="watts")([gate, power, mains]), name="gated")
 
 
@@ -61,12 +63,12 @@ def _residuals(hidden: Any, dilations: Sequence[int], name: str) -> Any:
     return hidden
 
 
-def _lengthen(hidden: Any, stride: int, width: int, name: str, bias: float = 0.0) -> Any:
+def _lengthen(hidden: Any, mains: Any, stride: int, width: int, name: str, bias: float = 0.0) -> Any:
     start = keras.initializers.Constant(bias)
     folded = layers.Dense(
         stride * width, kernel_initializer=small_weights(), bias_initializer=start, name=f"{name}_fold"
     )
-    return layers.Reshape((-1, width), name=name)(folded(hidden))
+    return AsSeries(width, name=name)([folded(ops.reshape(hidden, (-1, hidden.shape[-1]))), mains])
 
 
 def reach(sizes: Sizes) -> tuple[int, int]:
