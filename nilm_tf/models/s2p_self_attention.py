@@ -35,5 +35,5 @@ def build(
 
 
 ARCHITECTURE = Architecture(
-    "s2p_self_attention", build, fast_form=fast_form, execution=Execution(micro_batch=50, predict_batch=256, xla=True)
+    "s2p_self_attention", build, fast_form=fast_form, execution=Execution(micro_batch=100, predict_batch=256, xla=True)
 )

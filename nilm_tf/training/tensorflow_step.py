@@ -18,7 +18,7 @@ Tensors = dict[str, tf.Tensor]
 
 # Past this, Adam's many passes over the weights cost more than compiling them into one.
 _FUSED_UPDATE_WEIGHTS = 2_000_000
-_PASSES_PER_LANE = 4
+_PASSES_PER_LANE = 2
 
 
 def _examples(batch: Tensors) -> int:
