@@ -4,11 +4,12 @@ import gc
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 _OPTIONAL_TO_KERAS = ("scipy.signal", "scipy.sparse", "matplotlib", "IPython")
 
+Read = TypeVar("Read")
 Model = Annotated[str, typer.Option("--model", metavar="MODEL", help="A .keras file, or a preset's name.")]
 
 
@@ -74,3 +76,12 @@ def load_quietly(model: str) -> "Disaggregator":
     from nilm_tf.disaggregator import load
 
     return load(path)
+
+
+def load_while_reading(model: str, read: Callable[[int, list[str]], Read]) -> "tuple[Disaggregator, Read]":
+    """The model, and the result of `read(period, appliances)`, which runs while Keras starts. It must not log."""
+    stated = presets.peek(model)
+    with ThreadPoolExecutor(1) as pool:
+        early = pool.submit(read, *stated) if stated else None
+        loaded = load_quietly(model)
+    return loaded, early.result() if early else read(loaded.card.period, loaded.card.appliances)

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +10,7 @@ from typing import Annotated
 import typer
 
 from nilm_tf import presets
-from nilm_tf.cli.backend import Model, load_quietly
+from nilm_tf.cli.backend import Model, load_quietly, load_while_reading
 from nilm_tf.cli.options import Data, DataOptions, with_data_options
 from nilm_tf.errors import NilmError
 from nilm_tf.files import check_output
@@ -69,15 +68,11 @@ def _one_home(data: Path, out: Path, model: str, report: Path | None, options: D
             "Choose one with --houses, or give --out a folder."
         )
     (source,) = sources.values()
-    # The mains is read while Keras starts. A report waits, since it also needs the model's appliances.
-    period = None if report else presets.peek_period(model)
-    with ThreadPoolExecutor(1) as pool:
-        early = pool.submit(read_source, source, options.request(period, appliances=())) if period else None
-        loaded = load_quietly(model)
+    loaded, (house, account) = load_while_reading(
+        model, lambda period, names: read_source(source, options.request(period, appliances=names if report else ()))
+    )
     from nilm_tf.outputs import format_usage, write_estimates
 
-    request = options.request(loaded.card.period, appliances=loaded.card.appliances if report else ())
-    house, account = early.result() if early else read_source(source, request)
     warn_of(house, account)
     typer.echo(format_usage(write_estimates(loaded, house, out, report)))
 

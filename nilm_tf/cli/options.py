@@ -4,7 +4,7 @@ Give a command a keyword-only parameter `options: DataOptions` and decorate it::
 
     @with_data_options
     def evaluate(data: Data, as_json: Json = False, *, options: DataOptions) -> None:
-        houses = options.read(data, period=30, appliances=["kettle"])
+        sources, request = options.sources(data), options.request(period=30, appliances=["kettle"])
 
 A command imports anything slow inside its function, so that `--help` answers at once.
 """
@@ -19,7 +19,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from nilm_tf.data.house import House
     from nilm_tf.data.readers.request import Request
     from nilm_tf.data.readers.sources import Source
 
@@ -50,15 +49,6 @@ class DataOptions:
     ] = None
     start: Annotated[str | None, _option(metavar="TIME", meaning="Read from this time, such as 2026-01-15.")] = None
     end: Annotated[str | None, _option(metavar="TIME", meaning="Read up to, but not including, this time.")] = None
-
-    def read(
-        self, data: Path, period: int | None = None, *, appliances: Iterable[str] | None = None
-    ) -> "dict[int | str, House]":
-        """`nilm_tf.read` with these options."""
-        from nilm_tf.data.readers import read_house
-
-        request = self.request(period, appliances=appliances)
-        return {key: read_house(source, request) for key, source in self.sources(data).items()}
 
     def sources(self, data: Path) -> "dict[int | str, Source]":
         """The chosen houses, not yet read."""

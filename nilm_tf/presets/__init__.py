@@ -29,14 +29,15 @@ def locate(model: PathLike) -> Path:
     return Path(model)
 
 
-def peek_period(model: PathLike) -> int | None:
-    """The period that a model file states, unchecked and without Keras, so that data can be read while Keras starts."""
+def peek(model: PathLike) -> tuple[int, list[str]] | None:
+    """The period and appliances that a model file states, unchecked and without Keras."""
     path = locate(model)
     try:
         with zipfile.ZipFile(path) as archive:
-            if archive.getinfo(CARD).compress_type != zipfile.ZIP_DEFLATED:
+            if archive.getinfo(CARD).compress_type != zipfile.ZIP_STORED:
                 return None
-            with archive.open(CARD) as card:
-                return max(int(json.loads(card.read(_PEEK_BYTES))["card"]["period"]), 1)
+            with archive.open(CARD) as member:
+                card = json.loads(member.read(_PEEK_BYTES))["card"]
+            return card["period"], card["appliances"]
     except Exception:  # noqa: BLE001 - loading the model says what is wrong with it
         return None
