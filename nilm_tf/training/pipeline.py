@@ -16,4 +16,7 @@ def dataset(batch: Callable[[int], Batch], first: int = 0) -> tf.data.Dataset:
         arrays = tf.numpy_function(lambda number: list(batch(int(number)).values()), [step], types)
         return {name: tf.ensure_shape(array, example[name].shape) for name, array in zip(example, arrays, strict=True)}
 
-    return tf.data.Dataset.counter(first).map(tensors).prefetch(2)
+    options = tf.data.Options()
+    # There is nothing to tune, and closing the pipeline would wait for the tuner's ever longer sleep.
+    options.autotune.enabled = False
+    return tf.data.Dataset.counter(first).map(tensors).prefetch(2).with_options(options)
