@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ from nilm_tf.files import PathLike, check_output, written_whole
 TABLE_SUFFIXES = (".csv", ".parquet")
 
 _FORMULA = r"'*[=+\-@\t\r]"
-_ROWS = 2**18
+_ROWS = 2**16
+_PIECES_AT_ONCE = 8
 
 
 def write_table(frame: pd.DataFrame, path: PathLike) -> None:
@@ -61,11 +63,17 @@ def _write_csv(frame: pd.DataFrame, path: Path) -> None:
     csv.writer(header).writerow(["time", *(as_text(str(name)) for name in frame.columns)])
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
     unit = "s" if (frame.index.as_unit("ns").asi8 % 10**9 == 0).all() else "us"
-    with path.open("wb") as file:
+
+    def lines(first: int) -> pa.Buffer:
+        rows, text = frame.iloc[first : first + _ROWS], pa.BufferOutputStream()
+        pyarrow.csv.write_csv(_table(_iso_8601(rows.index.as_unit(unit)), rows), text, options)
+        return text.getvalue()
+
+    firsts = range(0, len(frame), _ROWS)
+    with path.open("wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
         file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
-        for row in range(0, len(frame), _ROWS):
-            rows = frame.iloc[row : row + _ROWS]
-            pyarrow.csv.write_csv(_table(_iso_8601(rows.index.as_unit(unit)), rows), file, options)
+        for piece in range(0, len(firsts), _PIECES_AT_ONCE):
+            file.writelines(pool.map(lines, firsts[piece : piece + _PIECES_AT_ONCE]))
 
 
 def _table(times: pa.Array, frame: pd.DataFrame) -> pa.Table:

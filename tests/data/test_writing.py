@@ -14,6 +14,14 @@ def test_csv_has_iso_times_with_their_offsets_and_empty_unknowns(tmp_path):
     assert (tmp_path / "out.csv").read_text() == "time,mains\n2025-10-26T01:30:00+01:00,0.1\n2025-10-26T01:30:00Z,\n"
 
 
+@pytest.mark.parametrize("rows", [1, 3, 7])
+def test_pieces_written_side_by_side_stay_in_order(tmp_path, monkeypatch, rows):
+    monkeypatch.setattr("nilm_tf.data.writing._ROWS", rows)
+    write_table(House("2026-02-20 08:00", 60, np.arange(60)).to_frame(), tmp_path / "out.csv")
+    lines = [f"2026-02-20T08:{minute:02}:00,{minute}" for minute in range(60)]
+    assert (tmp_path / "out.csv").read_text().splitlines() == ["time,mains", *lines]
+
+
 def test_a_clock_without_a_zone_gains_none(tmp_path):
     write_table(House("2026-02-20 08:00", 6, [300]).to_frame(), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == "time,mains\n2026-02-20T08:00:00,300\n"
