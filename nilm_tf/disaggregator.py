@@ -188,7 +188,7 @@ class Disaggregator:
         """
         if not isinstance(every, Integral) or every < 1:
             raise NilmError(f"every is {every}. Give a whole number, 1 or more.")
-        house = self.prepare(data)
+        house = self.prepare(replace(data, appliances={}) if isinstance(data, House) else data)
         watts = self.estimator(loads_only(house).mains, every, capped)
         return pd.DataFrame(watts.T, house.index, [*self.card.appliances, "other"], copy=False)
 

@@ -59,7 +59,7 @@ class Recording:
         if len(self.times) > _MOST_READINGS:  # A clock that has stopped must not fill the memory.
             self.times, self._values = merge_repeats(self.times, self._values)
         if len(self._earliest) < INTERVAL_READINGS:
-            self._earliest = np.sort(np.r_[self._earliest, times], kind="stable")
+            self._earliest = np.sort(np.r_[self._earliest, times], kind="stable")[:INTERVAL_READINGS].copy()
 
     def answer(self, in_watts: bool, last: bool = False) -> tuple[int, Watts] | None:
         """The first bin's number and the `(mains + appliances + other, bins)` watts of all that are due, if any are.
@@ -118,7 +118,7 @@ class Recording:
 
     def _acceptable(self, in_watts: bool, last: bool) -> bool:
         """Whether the feed's first readings would do as a file. A feed that clearly would not is refused."""
-        count = len(np.unique(self.times))
+        count = np.count_nonzero(np.diff(self.times)) + 1
         if count < _FEWEST_TO_ANSWER and not last:
             return False
         if self.vetted:
