@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -26,8 +26,8 @@ class Pace:
     longest: float
 
 
-def measure_pace(cell: Cell) -> Pace:
-    """Time the cell's own steps, after the one that compiles them. Nothing is kept."""
+def compiled_steps(cell: Cell) -> list[tuple["Task", Callable[[], object]]]:
+    """Each of the cell's tasks, and a call that takes its next step. The step that compiles is already taken."""
     from nilm_tf import models
     from nilm_tf.training.fitting import PLANNERS
     from nilm_tf.training.step import available_devices
@@ -37,7 +37,12 @@ def measure_pace(cell: Cell) -> Pace:
     job = Job(models.get(cell.model), cell.houses, cell.appliances, period, training.sizes, cell.seed)
     with available_devices().scope():
         plan = PLANNERS[type(training.recipe)](job, training.recipe)
-        timed = [(task, _seconds_per_step(task)) for stage in plan.stages for task in stage]
+        return [(task, _compiled_step(task)) for stage in plan.stages for task in stage]
+
+
+def measure_pace(cell: Cell) -> Pace:
+    """Time a few of the cell's own steps. Nothing is kept."""
+    timed = [(task, _seconds_per_call(step)) for task, step in compiled_steps(cell)]
     return Pace(
         step=sum(seconds for _, seconds in timed),
         shortest=sum(seconds * _fewest_steps(task) for task, seconds in timed),
@@ -45,15 +50,19 @@ def measure_pace(cell: Cell) -> Pace:
     )
 
 
-def _seconds_per_step(task: "Task") -> float:
+def _compiled_step(task: "Task") -> Callable[[], object]:
     from nilm_tf.training.step import available_devices
 
     step = available_devices().step(task)
     batches = step.batches(0)
     step.train(next(batches))
+    return lambda: step.train(next(batches))
+
+
+def _seconds_per_call(step: Callable[[], object]) -> float:
     began, steps = time.perf_counter(), 0
     while not steps or time.perf_counter() - began < _TIMED_SECONDS:
-        step.train(next(batches))
+        step()
         steps += 1
     return (time.perf_counter() - began) / steps
 

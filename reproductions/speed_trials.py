@@ -19,14 +19,19 @@ from nilm_tf.data.writing import write_table
 from reproductions.budgets import Training
 from reproductions.cells import Cell
 from reproductions.isolation import peak_bytes
-from reproductions.pace import measure_pace
+from reproductions.pace import compiled_steps
+from reproductions.published import MODEL_1
 
 PERIOD = 6
 DAY = 86_400 // PERIOD
 APPLIANCES = ("microwave", "fridge", "dishwasher", "washing_machine")
 BATCH = 1000
+BASELINE_WINDOWS = 5000
+ROUNDS = 5
 
 Figures = dict[str, float]
+Work = tuple[float, Callable[[], object]]
+"""A number of samples, and the call that does them."""
 
 
 def _home(samples: int, gaps: int = 0) -> House:
@@ -42,7 +47,7 @@ def _training_homes() -> list[House]:
     return list(nilm_tf.simulate(1, days=4, period=PERIOD).values())
 
 
-def _fitted(model: str, appliances: tuple[str, ...] = ("fridge",)) -> "nilm_tf.Disaggregator":
+def briefly_fitted(model: str, appliances: tuple[str, ...] = ("fridge",)) -> "nilm_tf.Disaggregator":
     """A model at its full size after one step: speed does not depend on what the weights are."""
     recipe = replace(nilm_tf.models.get(model).recipe, batch_size=4)
     return nilm_tf.Disaggregator(model, appliances, recipe=recipe).fit(_training_homes(), steps=1)
@@ -58,25 +63,31 @@ def _seconds(work: Callable[[], object], repeats: int = 1) -> float:
     return float(np.median(times))
 
 
+def in_turn(theirs: Work, ours: Work) -> Figures:
+    """Each side's median samples a second, and the range of their ratio. Taking turns cancels a machine's drift."""
+    rates = np.array([[samples / _seconds(work) for samples, work in (theirs, ours)] for _ in range(ROUNDS)])
+    (plain, own), ratios = np.median(rates, axis=0), rates[:, 1] / rates[:, 0]
+    return {"plain": plain, "ours": own, "lowest": ratios.min(), "highest": ratios.max()}
+
+
+def _plain_prediction(fitted: "nilm_tf.Disaggregator", house: House, batch: int) -> Callable[[int], np.ndarray]:
+    """The plain Keras model's outputs for a given number of the house's first windows."""
+    network, scaling = fitted.networks[0].network, fitted.networks[0].scaling
+    windows = np.lib.stride_tricks.sliding_window_view(scaling.scale_mains(house.mains), network.input_shape[1])
+    return lambda count: network.predict(windows[:count, :, None], batch_size=batch, verbose=0)
+
+
 def prediction(model: str, plain_windows: int, plain_batch: int, samples: int) -> Figures:
     """Windows a second of the plain Keras model and of `predict`, and how far their outputs differ."""
-    fitted, house = _fitted(model), _home(samples)
+    fitted, house = briefly_fitted(model), _home(samples)
     network, scaling = fitted.networks[0].network, fitted.networks[0].scaling
-    window = network.input_shape[1]
-    windows = np.lib.stride_tricks.sliding_window_view(scaling.scale_mains(house.mains), window)[..., None]
-
-    def plain(count: int) -> np.ndarray:
-        return network.predict(windows[:count], batch_size=plain_batch, verbose=0)
-
+    window, plain = network.input_shape[1], _plain_prediction(fitted, house, plain_batch)
     # An offset keeps the outputs above zero, where `predict` does not clip them.
     bias = network.trainable_variables[-1]
     bias.assign(bias.numpy() - plain(plain_batch).min())
     outputs = plain(plain_batch)
     estimates = fitted.predict(house[: max(samples // 8, 2 * window + plain_batch)], capped=False)["fridge"].to_numpy()
-    figures = {
-        "plain": plain_windows / _seconds(partial(plain, plain_windows)),
-        "ours": samples / _seconds(partial(fitted.predict, house)),
-    }
+    figures = in_turn((plain_windows, partial(plain, plain_windows)), (samples, partial(fitted.predict, house)))
     if outputs.shape[1] == 1:
         difference = scaling.scale_target(estimates[window // 2 :][:plain_batch]) - outputs[:, 0]
         figures["difference"] = float(np.abs(difference).max())
@@ -89,11 +100,12 @@ def training(model: str, plain_batch: int, batch: int) -> Figures:
     execution = nilm_tf.models.Execution(micro_batch=50)
     nilm_tf.models.register(replace(architecture, name="plain", fast_form=None, execution=execution))
 
-    def rate(name: str, size: int) -> float:
+    def work(name: str, size: int) -> Work:
         recipe = replace(architecture.recipe, batch_size=size)
-        return size / measure_pace(Cell(name, ("fridge",), _training_homes(), Training(recipe))).step
+        [(_, step)] = compiled_steps(Cell(name, ("fridge",), _training_homes(), Training(recipe)))
+        return size, step
 
-    return {"plain": rate("plain", plain_batch), "ours": rate(model, batch)}
+    return in_turn(work("plain", plain_batch), work(model, batch))
 
 
 def pipeline(batches: int) -> Figures:
@@ -108,7 +120,7 @@ def pipeline(batches: int) -> Figures:
 
 def save_gated(folder: Path, year: int) -> Figures:
     """Write the model and the CSV files that the other `gated` trials use."""
-    _fitted("gated", APPLIANCES).save(folder / "gated.keras")
+    briefly_fitted("gated", APPLIANCES).save(folder / "gated.keras")
     for name, samples in {"hour": DAY // 24, "day": DAY, "year": year}.items():
         write_table(_home(samples).to_frame().round(1), folder / f"{name}.csv")
     return {}
@@ -131,7 +143,24 @@ def gated_decade(folder: Path, year: int) -> Figures:
 
 def command(folder: Path, name: str) -> Figures:
     """Seconds and peak memory of `nilm-tf disaggregate`, from CSV to Parquet, start-up included."""
+    seconds = _seconds(partial(_disaggregate, folder, name), 3)
+    return {"seconds": seconds, "peak_bytes": peak_bytes(resource.RUSAGE_CHILDREN)}
+
+
+def _disaggregate(folder: Path, name: str) -> None:
     arguments = [folder / f"{name}.csv", "--out", folder / f"{name}.parquet", "--model", folder / "gated.keras"]
     line = [sys.executable, "-m", "nilm_tf", "disaggregate", *map(str, arguments)]
-    seconds = _seconds(partial(subprocess.run, line, capture_output=True, check=True), 3)
-    return {"seconds": seconds, "peak_bytes": peak_bytes(resource.RUSAGE_CHILDREN)}
+    subprocess.run(line, capture_output=True, check=True)
+
+
+def gated_against_baseline(folder: Path, year: int, through_command: bool) -> Figures:
+    """Samples a second of the baseline for four appliances, and of a year through `predict` or the command."""
+    house = _home(year)
+    baseline = _plain_prediction(briefly_fitted(MODEL_1), house[:DAY], BATCH)
+    baseline(BATCH)
+    if through_command:
+        ours: Callable[[], object] = partial(_disaggregate, folder, "year")
+    else:
+        ours = partial(nilm_tf.load(folder / "gated.keras").predict, house)
+    ours()
+    return in_turn((BASELINE_WINDOWS / len(APPLIANCES), partial(baseline, BASELINE_WINDOWS)), (year, ours))
