@@ -74,7 +74,13 @@ def _plain_prediction(fitted: "nilm_tf.Disaggregator", house: House, batch: int)
     """The plain Keras model's outputs for a given number of the house's first windows."""
     network, scaling = fitted.networks[0].network, fitted.networks[0].scaling
     windows = np.lib.stride_tricks.sliding_window_view(scaling.scale_mains(house.mains), network.input_shape[1])
-    return lambda count: network.predict(windows[:count, :, None], batch_size=batch, verbose=0)
+
+    # Keras's `predict` ends by waiting up to seconds for tf.data's tuner, which would flatter every ratio.
+    def outputs(count: int) -> np.ndarray:
+        batches = (windows[first : first + batch, :, None] for first in range(0, count, batch))
+        return np.concatenate([network.predict_on_batch(each) for each in batches])
+
+    return outputs
 
 
 def prediction(model: str, plain_windows: int, plain_batch: int, samples: int) -> Figures:
