@@ -32,6 +32,8 @@ MAX_UNPACKED_BYTES = 2 * 2**30
 _HEAD_BYTES = 2**17
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]  # Of those that fit, the first is taken.
 _CUT_SHORT = "cut short at the end of the file"
+# Its times run along the header.
+_ENERGY_DASHBOARD = rb"\W*entity_id\W+type\W+unit\W+\d"
 _HIGH_BYTES = bytes(range(128, 256))
 _ISO_8601 = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?"
 _TYPES = {
@@ -173,6 +175,11 @@ def read_delimited(path: Path, account: Account) -> RawTable:
         source = whole.decode(encoding, "replace").encode()
         head = source[:_HEAD_BYTES]
 
+    if re.match(_ENERGY_DASHBOARD, head):
+        raise NilmError(
+            "Home Assistant's energy dashboard gives hourly totals at best, which are too coarse to disaggregate. "
+            "Download a power sensor's data from its History page."
+        )
     lines = head.splitlines(keepends=True)[: -1 if truncated else None][:HEAD_ROWS]
     texts = [line.decode("utf-8-sig", "replace") for line in lines]
     delimiter, rows, first = _find_data(texts)

@@ -59,6 +59,14 @@ def test_home_assistants_statistics_alone_are_too_coarse(read_text):
     assert house.resolution == 3600
 
 
+@pytest.mark.parametrize("hours", [1, 24, 744, 8760])
+def test_home_assistants_energy_dashboard_points_to_the_history(read_text, hours):
+    times = pd.date_range("2026-01-01", periods=hours, freq="h").strftime("%Y-%m-%dT%H:%M:%S.000Z")
+    text = f"entity_id,type,unit,{','.join(times)}\nsensor.grid,grid_consumption,kWh{',0.41' * hours}\n"
+    with pytest.raises(NilmError, match=r"too coarse.*History"):
+        read_text(text)
+
+
 def test_home_assistant_states_no_unit(read_text):
     text = history(sensor__grid_power=[("08:00:00", 0.4), ("08:00:10", 1.9)])
     with pytest.raises(NilmError, match="--unit"):
