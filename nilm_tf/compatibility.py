@@ -1,4 +1,4 @@
-"""Refusing the one set of libraries that installs cleanly and then crashes."""
+"""Libraries that install cleanly beside NumPy 1, which NILMTK needs, and then fail."""
 
 import os
 from importlib import metadata
@@ -18,3 +18,12 @@ def check_libraries() -> None:
             f"TensorFlow {installed.version} crashes beside NumPy 1. "
             "Run pip install 'numpy>=2', or, to keep NumPy 1 for NILMTK, pip install 'tensorflow<2.22'."
         )
+
+
+def make_weights_savable() -> None:
+    """Call before saving: Keras 3.16 turns a variable into an array with an argument that NumPy 1 refuses."""
+    import keras
+    import numpy as np
+
+    if Version(np.__version__).major == 1:
+        keras.Variable.__array__ = lambda self, dtype=None: np.asarray(self.numpy(), dtype)

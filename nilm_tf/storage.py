@@ -20,6 +20,7 @@ import numpy as np
 
 from nilm_tf import models
 from nilm_tf.card import ModelCard
+from nilm_tf.compatibility import make_weights_savable
 from nilm_tf.data.scaling import Scaling
 from nilm_tf.errors import NilmError
 from nilm_tf.files import NO_ROOM, PathLike, check_output, written_whole
@@ -47,6 +48,7 @@ def write_model(path: PathLike, card: ModelCard, networks: Sequence[ScaledNetwor
         for scaled in networks
     ]
     record = json.loads(json.dumps({"format_version": FORMAT_VERSION, "card": asdict(card), "networks": entries}))
+    make_weights_savable()
     with written_whole(path) as draft:
         _together(networks).save(draft.with_suffix(".keras"))
         draft.with_suffix(".keras").replace(draft)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
+from nilm_tf.compatibility import make_weights_savable
 from nilm_tf.errors import NilmError
 from nilm_tf.files import written_whole
 from nilm_tf.training.run import Progress, Run
@@ -83,6 +84,7 @@ class Checkpoint:
             # NumPy reads each variable only as it writes it, so no second copy of the whole state is made.
             arrays |= {f"{number}.state.{at}": variable for at, variable in enumerate(run.task.state)}
             arrays |= {f"{number}.kept.{at}": value for at, value in enumerate(run.kept)}
+        make_weights_savable()
         try:
             with written_whole(self.path) as draft:
                 np.savez(draft, **arrays)
