@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import tzinfo
 from pathlib import Path
 
@@ -86,6 +87,9 @@ def read_pandas(
     with _blaming(f"The {type(data).__name__}"):
         house = read_table(from_pandas(data), name, None, request, account)
     warn_of(house, account)
+    # pandas 2 takes one zone from two libraries as two zones, and would join the caller's data to ours in UTC.
+    if (zone := getattr(data.index, "tz", None)) and str(zone) == str(house.start.tz):
+        return replace(house, start=house.start.tz_convert(zone))
     return house
 
 
