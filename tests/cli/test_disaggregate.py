@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -115,7 +116,8 @@ def test_a_dask_cluster_gives_the_same_tables(run, meters, tmp_path):
     (meters / "bad.csv").write_text("time,mains\n")
     run("disaggregate", meters, "--out", tmp_path / "local", "--format", "parquet")
     quiet = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **quiet) as cluster:
+    # Dask sets thread counts in this process's environment, which would change the rounding in later tests.
+    with patch.dict(os.environ), distributed.LocalCluster(n_workers=2, threads_per_worker=2, **quiet) as cluster:
         arguments = ("--out", tmp_path / "dask", "--format", "parquet", "--scheduler", cluster.scheduler_address)
         assert run("disaggregate", meters, *arguments)[:2] == (2, "3 done, 0 skipped as already finished, 1 failed.\n")
         assert run("disaggregate", meters, *arguments)[1].startswith("0 done, 3 skipped")
