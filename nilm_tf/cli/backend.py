@@ -4,23 +4,26 @@ import gc
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nilm_tf import presets
+from nilm_tf.cli.options import DataOptions
 
 if TYPE_CHECKING:
+    from nilm_tf.data.house import House
+    from nilm_tf.data.readers.account import Account
+    from nilm_tf.data.readers.sources import Source
     from nilm_tf.disaggregator import Disaggregator
 
 _OPTIONAL_TO_KERAS = ("scipy.signal", "scipy.sparse", "matplotlib", "IPython")
 
-Read = TypeVar("Read")
 Model = Annotated[str, typer.Option("--model", metavar="MODEL", help="A .keras file, or a preset's name.")]
 
 
@@ -78,10 +81,25 @@ def load_quietly(model: str) -> "Disaggregator":
     return load(path)
 
 
-def load_while_reading(model: str, read: Callable[[int, list[str]], Read]) -> "tuple[Disaggregator, Read]":
-    """The model, and the result of `read(period, appliances)`, which runs while Keras starts. It must not log."""
-    stated = presets.peek(model)
-    with ThreadPoolExecutor(1) as pool:
-        early = pool.submit(read, *stated) if stated else None
-        loaded = load_quietly(model)
-    return loaded, early.result() if early else read(loaded.card.period, loaded.card.appliances)
+def load_while_reading(
+    model: str, sources: "Iterable[Source]", options: DataOptions, submeters: bool
+) -> "tuple[Disaggregator, list[House]]":
+    """The model, and the houses at its period with or without its appliances. They are read while Keras starts."""
+    from nilm_tf.data.readers import read_source, warn_of
+
+    pool = ThreadPoolExecutor(1)
+
+    def start_reading(period: int, appliances: list[str]) -> "Iterator[tuple[House, Account]]":
+        wanted = appliances if submeters else ()
+        return pool.map(lambda source: read_source(source, options.request(period, appliances=wanted)), sources)
+
+    try:
+        stated = presets.peek(model)
+        early = start_reading(*stated) if stated else None
+        loaded, houses = load_quietly(model), []
+        for house, account in early or start_reading(loaded.card.period, loaded.card.appliances):
+            warn_of(house, account)
+            houses.append(house)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return loaded, houses

@@ -54,7 +54,6 @@ def disaggregate(
 
 
 def _one_home(data: Path, out: Path, model: str, report: Path | None, options: DataOptions) -> None:
-    from nilm_tf.data.readers import read_source, warn_of
     from nilm_tf.data.writing import check_table_output
 
     sources = options.sources(data)
@@ -67,13 +66,9 @@ def _one_home(data: Path, out: Path, model: str, report: Path | None, options: D
             f"{data} has houses {', '.join(map(str, sources))}, and a table holds one. "
             "Choose one with --houses, or give --out a folder."
         )
-    (source,) = sources.values()
-    loaded, (house, account) = load_while_reading(
-        model, lambda period, names: read_source(source, options.request(period, appliances=names if report else ()))
-    )
+    loaded, [house] = load_while_reading(model, sources.values(), options, submeters=bool(report))
     from nilm_tf.outputs import format_usage, write_estimates
 
-    warn_of(house, account)
     typer.echo(format_usage(write_estimates(loaded, house, out, report)))
 
 
