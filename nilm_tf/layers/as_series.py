@@ -21,7 +21,8 @@ class AsSeries(keras.layers.Layer):
     """
 
     def __init__(self, width: int, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        # It only reshapes, so each input keeps its precision.
+        super().__init__(autocast=False, **kwargs)
         self.width = width
 
     def call(self, inputs: list[Any]) -> Any:

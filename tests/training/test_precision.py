@@ -40,6 +40,8 @@ def test_watts_neither_overflow_nor_round():
     mains = np.float32(70_000 + 9 * (np.arange(64) // 8 % 2))[None, :, None]
     assert "float16" in {layer.compute_dtype for layer in half.layers}
     np.testing.assert_array_equal(half.get_layer("features")(mains), full.get_layer("features")(mains))
+    rows = np.ones((8, half.get_layer("level_0").width), np.float16)
+    assert np.asarray(half.get_layer("level_0")([rows, mains])).dtype == np.float16
     np.testing.assert_allclose(half(mains), full(mains), rtol=0.02, atol=5)
     half.get_layer("watts").set_weights([np.float32([3000.25]), np.float32([0])])
     np.testing.assert_array_equal(half(mains), np.full_like(mains, 3000.25))
