@@ -75,7 +75,8 @@ def run(options: SpeedOptions) -> None:
         f"Seconds for a simulated home at {trials.PERIOD} s, with the preset",
         markdown_table(["Command or call", "A day", "A year", "Peak (GB)"], map(_line, rows)),
         notes=[
-            f"Each is the quicker of {_TRIES} tries. Commands include their start-up; the first few take no data.",
+            f"Each is the quicker of {_TRIES} tries, so a call leaves out imports and tracing. A command includes "
+            "its start-up, and the first few take no data.",
             f"Measured by `python -m reproductions.interface_speed` on {describe_environment(record)}.",
         ],
     )

@@ -101,7 +101,8 @@ def _served(exports: Path, house: House) -> Calls:
     saved = import_module("tensorflow").saved_model.load(paths["savedmodel"])
     served: Calls = {"the same, as a SavedModel": lambda: saved.serve(mains)}
     if find_spec(RUNTIMES["litert"]):
-        runner = import_module("ai_edge_litert.interpreter").Interpreter(paths["litert"]).get_signature_runner()
+        interpreter = import_module("ai_edge_litert.interpreter").Interpreter
+        runner = interpreter(paths["litert"], num_threads=os.cpu_count()).get_signature_runner()
         served["the same, in LiteRT"] = lambda: runner(watts=mains)
     if find_spec(RUNTIMES["onnx"]):
         session = import_module("onnxruntime").InferenceSession(paths["onnx"])

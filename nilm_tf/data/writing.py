@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ import pyarrow.parquet
 
 from nilm_tf.errors import NilmError
 from nilm_tf.files import PathLike, check_output, written_whole
+from nilm_tf.threads import side_by_side
 
 TABLE_SUFFIXES = (".csv", ".parquet")
 
@@ -70,10 +70,10 @@ def _write_csv(frame: pd.DataFrame, path: Path) -> None:
         return text.getvalue()
 
     firsts = range(0, len(frame), _ROWS)
-    with path.open("wb") as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with path.open("wb") as file:
         file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
         for piece in range(0, len(firsts), _PIECES_AT_ONCE):
-            file.writelines(pool.map(lines, firsts[piece : piece + _PIECES_AT_ONCE]))
+            file.writelines(side_by_side(lines, firsts[piece : piece + _PIECES_AT_ONCE]))
 
 
 def _table(times: pa.Array, frame: pd.DataFrame) -> pa.Table:

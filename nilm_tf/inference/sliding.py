@@ -12,7 +12,7 @@ from nilm_tf.inference.merging import average_overlaps, covering_windows
 from nilm_tf.inference.packing import Piece, Reach, block_of, pack
 from nilm_tf.models.architecture import AnyLength, Architecture, SeriesForm, WindowToWindow
 from nilm_tf.models.scaled_network import ScaledNetwork
-from nilm_tf.threads import side_by_side
+from nilm_tf.threads import network_calls
 
 _BLOCK_SAMPLES = 1 << 17
 # A series form estimates every sample; window by window is quicker only for a sparser choice than this.
@@ -69,7 +69,7 @@ class SlidingNetwork:
             for piece in pieces:
                 out[:, piece.in_series] = watts[piece.in_block].T
 
-        side_by_side(estimate_block, pack(spans, reach, _BLOCK_SAMPLES))
+        network_calls(estimate_block, pack(spans, reach, _BLOCK_SAMPLES))
 
     def _estimate_points(self, mains: Watts, spans: Indices, out: Watts, every: int) -> None:
         scaling, before = self.scaled.scaling, self.reach.before

@@ -11,7 +11,7 @@ import numpy as np
 from keras import KerasTensor, ops
 
 from nilm_tf.data.house import Watts
-from nilm_tf.threads import side_by_side
+from nilm_tf.threads import network_calls
 
 # A longer block wastes less on overlap, but the kernel's spectrum takes this many times the kernel's memory.
 _BLOCK_PER_TAP = 2.6
@@ -59,7 +59,7 @@ class LongConvolution:
         real, imaginary = spectrum[:, 0], spectrum[:, 1]
         # Times the kernel's conjugate, as one real product for each frequency.
         factor = ops.concatenate([ops.concatenate([real, imaginary], 2), ops.concatenate([imaginary, -real], 2)], 1)
-        groups = side_by_side(lambda kernel: self._invert(ops.matmul(factor, kernel), blocks), self._spectra)
+        groups = network_calls(lambda kernel: self._invert(ops.matmul(factor, kernel), blocks), self._spectra)
         return ops.reshape(ops.concatenate(groups, axis=2), (blocks * self.hop, -1))
 
     def _transform(self, signals: Watts) -> KerasTensor:

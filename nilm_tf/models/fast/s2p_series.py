@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nilm_tf.data.house import Watts
 from nilm_tf.models.fast.long_convolution import LongConvolution
 from nilm_tf.models.fast.s2p_ends import Affine, Ends, EndWeights
-from nilm_tf.threads import side_by_side
+from nilm_tf.threads import network_calls
 
 # Not a power of two: rows that far apart compete for the same few places in the cache.
 _TILE_WINDOWS = 1968
@@ -86,4 +86,4 @@ class S2pSeries:
             [interior[first : first + _TILE_WINDOWS], *(each[first : first + span] for each in inputs)]
             for first in range(0, count, _TILE_WINDOWS)
         )
-        return np.concatenate(side_by_side(ends.predict_on_batch, tiles))[:count, 0]
+        return np.concatenate(network_calls(ends.predict_on_batch, tiles))[:count, 0]
