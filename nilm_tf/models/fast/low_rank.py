@@ -73,9 +73,9 @@ def attended_for_training(queries: KerasTensor, keys: KerasTensor) -> tuple[Kera
             row = ops.stack([moments[:, pairs.index((max(i, j), min(i, j)))] for i in range(rank)], axis=1)
             by_queries += row * upstream[:, j : j + 1]
         # A key counts as a value, and through its scores by `query * (upstream . key - along)`.
-        factors = [upstream, -along * queries, *(upstream[:, j : j + 1] * queries for j in range(rank))]
-        parts = ops.split(_exp_sums(shifted, lifted, ops.concatenate(factors, axis=1) / total), rank + 2, axis=1)
-        by_keys = parts[0] + parts[1] + sum(parts[2 + j] * keys[:, j : j + 1] for j in range(rank))
+        factors = [upstream - along * queries, *(upstream[:, j : j + 1] * queries for j in range(rank))]
+        parts = ops.split(_exp_sums(shifted, lifted, ops.concatenate(factors, axis=1) / total), rank + 1, axis=1)
+        by_keys = parts[0] + sum(parts[1 + j] * keys[:, j : j + 1] for j in range(rank))
         return by_queries, by_keys
 
     return means, gradient
@@ -112,7 +112,7 @@ def pooled_for_training(
         rows, columns, biased_kernel = window
         hidden = ops.tanh(ops.matmul(rows, biased_kernel))
         slope = 1 - hidden * hidden
-        attention = ops.softmax(ops.sum(hidden * weight, axis=-1))[..., None, :]
+        attention = ops.softmax(ops.matmul(hidden, weight[:, None])[..., 0])[..., None, :]
         mean = ops.sum(attention * columns[..., :rank, :], axis=-1)
         by_scores = attention * (columns[..., :rank, :] - mean[..., None])
         outer = ops.concatenate([by_scores[..., i : i + 1, :] * columns for i in range(rank)], axis=-2)
