@@ -46,6 +46,8 @@ def write_house(folder: Path, rows: int, seed: int = 0) -> None:
             levels = np.repeat(random.lognormal(5.7, 0.8, count // 300 + 1), 300)[:count]
             active = (100 * np.clip(levels + random.normal(0, 2, count), 50, 8000)).astype(np.int64)
             file.write(_lines([times, active, active * 6 // 5, random.integers(23500, 24500, count)]))
+        file.flush()
+        os.fsync(file)  # Or the first reader competes with the writing.
 
 
 def _lines(columns: list[np.ndarray]) -> bytes:
@@ -85,6 +87,9 @@ _READERS = {
 
 
 def _measure(reader: Callable[[Path], np.ndarray], folder: Path) -> dict[str, float]:
+    with (folder / "mains.dat").open("rb") as file:  # Each reader starts with the file in the system's cache.
+        while file.read(2**24):
+            pass
     wall, cpu = time.perf_counter(), time.process_time()
     watts = reader(folder)
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
