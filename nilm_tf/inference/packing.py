@@ -63,7 +63,8 @@ def pack(spans: Indices, reach: Reach, size: int) -> Iterator[list[Piece]]:
 
 def block_of(mains: Watts, pieces: list[Piece], reach: Reach) -> Watts:
     """The mains of the pieces and their context, end to end."""
-    starts = np.array([[piece.in_series.start - reach.before] for piece in pieces])
-    return np.concatenate(
-        [cut(mains, start, piece.padded, piece.stretch[None])[0] for start, piece in zip(starts, pieces, strict=True)]
-    )
+    parts = [
+        cut(mains, np.array([piece.in_series.start - reach.before]), piece.padded, piece.stretch[None])[0]
+        for piece in pieces
+    ]
+    return np.concatenate(parts)

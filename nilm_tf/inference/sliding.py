@@ -62,14 +62,12 @@ class SlidingNetwork:
                 self._estimate_points(mains, spans, out[0], every)
 
     def _estimate_blocks(self, mains: Watts, spans: Indices, out: Watts) -> None:
-        forward, reach = self._forward, self.reach
-
         def estimate_block(pieces: list[Piece]) -> None:
-            watts = forward(block_of(mains, pieces, reach)[None])[0]
+            watts = self._forward(block_of(mains, pieces, self.reach)[None])[0]
             for piece in pieces:
                 out[:, piece.in_series] = watts[piece.in_block].T
 
-        network_calls(estimate_block, pack(spans, reach, _BLOCK_SAMPLES))
+        network_calls(estimate_block, pack(spans, self.reach, _BLOCK_SAMPLES))
 
     def _estimate_points(self, mains: Watts, spans: Indices, out: Watts, every: int) -> None:
         scaling, before = self.scaled.scaling, self.reach.before
