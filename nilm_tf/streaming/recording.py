@@ -59,7 +59,8 @@ class Recording:
         if len(self.times) > _MOST_READINGS:  # A clock that has stopped must not fill the memory.
             self.times, self._values = merge_repeats(self.times, self._values)
         if len(self._earliest) < INTERVAL_READINGS:
-            self._earliest = np.sort(np.r_[self._earliest, times], kind="stable")[:INTERVAL_READINGS].copy()
+            earliest, _ = in_order(np.r_[self._earliest, times], [])
+            self._earliest = earliest[:INTERVAL_READINGS].copy()  # A view would keep all of a long push.
 
     def answer(self, in_watts: bool, last: bool = False) -> tuple[int, Watts] | None:
         """The first bin's number and the `(mains + appliances + other, bins)` watts of all that are due, if any are.
