@@ -1,4 +1,4 @@
-"""How long each command and public call takes, on a day and on a year of data."""
+"""How long each command and the main public calls take, on a day and on a year of data."""
 
 import logging
 import os
@@ -10,7 +10,6 @@ import tempfile
 import timeit
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from nilm_tf.cli.backend import start_quietly
 from reproductions import interface_trials as trials
@@ -18,13 +17,12 @@ from reproductions.isolation import in_new_process, peak_bytes
 from reproductions.options import run_command
 from reproductions.provenance import describe_environment, environment
 from reproductions.results import markdown_table, page, write_table
-from reproductions.speed import SpeedOptions
+from reproductions.speed import Row, SpeedOptions
 
 logger = logging.getLogger("reproductions.interface_speed")
 
 DAYS = {"day": 1, "year": 365}
 _TRIES = 2
-Row = dict[str, Any]
 
 
 def _command(folder: Path, arguments: str) -> tuple[float, int]:
@@ -59,7 +57,7 @@ def _line(row: Row) -> list[str]:
 
 
 def run(options: SpeedOptions) -> None:
-    """Time every command and public call. It takes about ten minutes, and needs an idle machine."""
+    """Time every command and the main calls. It takes about ten minutes, and needs an idle machine."""
     with tempfile.TemporaryDirectory() as scratch:
         folders = {size: Path(scratch, size) for size in DAYS}
         for size, folder in folders.items():

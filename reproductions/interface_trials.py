@@ -12,11 +12,12 @@ import nilm_tf
 from nilm_tf import House
 from nilm_tf.data import usage
 from nilm_tf.data.writing import write_table
+from nilm_tf.export import FORMATS
 from reproductions.published import MODEL_3
 from reproductions.speed_trials import PERIOD, briefly_fitted
 
 FLEET_HOMES = 10
-RUNTIMES = {"savedmodel": "tensorflow", "litert": "ai_edge_litert", "onnx": "onnxruntime"}
+EXPORTS = {"savedmodel": "uk_served", "litert": "uk.tflite", "onnx": "uk.onnx"}
 Calls = dict[str, Callable[[], object]]
 
 # `stream` reads mains.csv on standard input.
@@ -35,13 +36,9 @@ COMMANDS = {
 
 def commands_without_data() -> dict[str, str]:
     """These include the exports that `calls` serves."""
-    formats = [name for name, runtime in RUNTIMES.items() if find_spec(runtime)]
-    exports = {f"export --format {name}": f"export uk --format {name} --out {_export_name(name)}" for name in formats}
+    formats = [name for name, packages in FORMATS.items() if all(map(find_spec, packages))]
+    exports = {f"export --format {name}": f"export uk --format {name} --out {EXPORTS[name]}" for name in formats}
     return {"--help": "--help", "demo": "demo --out demo", **exports}
-
-
-def _export_name(format: str) -> str:
-    return {"litert": "uk.tflite", "onnx": "uk.onnx"}.get(format, "uk_served")
 
 
 def _simulated(days: int) -> House:
@@ -97,14 +94,15 @@ def calls(folder: Path, days: int) -> Calls:
 
 def _served(exports: Path, house: House) -> Calls:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    mains, paths = house.mains[None], {name: str(exports / _export_name(name)) for name in RUNTIMES}
+    mains = house.mains[None]
+    paths = {name: str(exports / file) for name, file in EXPORTS.items() if (exports / file).exists()}
     saved = import_module("tensorflow").saved_model.load(paths["savedmodel"])
     served: Calls = {"the same, as a SavedModel": lambda: saved.serve(mains)}
-    if find_spec(RUNTIMES["litert"]):
+    if "litert" in paths:
         interpreter = import_module("ai_edge_litert.interpreter").Interpreter
         runner = interpreter(paths["litert"], num_threads=os.cpu_count()).get_signature_runner()
         served["the same, in LiteRT"] = lambda: runner(watts=mains)
-    if find_spec(RUNTIMES["onnx"]):
+    if "onnx" in paths:
         session = import_module("onnxruntime").InferenceSession(paths["onnx"])
         served["the same, in ONNX Runtime"] = lambda: session.run(None, {"watts": mains})
     return served
